@@ -3,13 +3,16 @@ PYTHON ?= python3
 BIN := .venv/bin
 INSTALL ?= $(BIN)/pip install --quiet --no-compile --no-warn-conflicts
 
-.PHONY: demo test lint format
+.PHONY: demo test test-long lint format
 
 demo: .venv/installed
 	$(BIN)/trackwatch demo $(ARGS)
 
 test: .venv/dev-installed
-	$(BIN)/pytest --numprocesses 3 --dist loadfile --no-loadscope-reorder $(ARGS)
+	$(BIN)/pytest --numprocesses 3 --dist loadfile --no-loadscope-reorder --ignore tests/long $(ARGS)
+
+test-long: .venv/dev-installed
+	$(BIN)/pytest --numprocesses 2 --dist loadfile --timeout 900 tests/long $(ARGS)
 
 lint: .venv/dev-installed
 	$(BIN)/ruff check .

@@ -4,21 +4,21 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from trackwatch.errors import InputError
-    from trackwatch.evaluation import evaluate
+    from trackwatch.client.publisher import Publisher
     from trackwatch.metrics.evaluator import Evaluator
     from trackwatch.metrics.scoring import Scoring
-    from trackwatch.publisher import Publisher
+    from trackwatch.model.errors import InputError
+    from trackwatch.scoring.evaluation import evaluate
 
 __all__ = ["Evaluator", "InputError", "Publisher", "Scoring", "evaluate"]
 
 # Loaded on first use, so that a tracker that only publishes needs neither NumPy nor SciPy.
 _HOMES = {
     "Evaluator": "metrics.evaluator",
-    "InputError": "errors",
-    "Publisher": "publisher",
+    "InputError": "model.errors",
+    "Publisher": "client.publisher",
     "Scoring": "metrics.scoring",
-    "evaluate": "evaluation",
+    "evaluate": "scoring.evaluation",
 }
 
 

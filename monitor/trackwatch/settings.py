@@ -13,10 +13,10 @@ from typing import Annotated, Any, Literal, get_args, get_type_hints
 import msgspec
 from msgspec import Meta
 
+from trackwatch.client.messages import DEFAULT_ENDPOINT, DEFAULT_MESSAGE_BYTES
 from trackwatch.drift.settings import Drift
-from trackwatch.errors import InputError
 from trackwatch.metrics.scoring import Scoring
-from trackwatch.wire import DEFAULT_ENDPOINT, DEFAULT_MESSAGE_BYTES
+from trackwatch.model.errors import InputError
 from trackwatch_overlays import Recording
 
 DEFAULT_HTTP = "127.0.0.1:9570"

@@ -4,6 +4,6 @@ The root loads neither OpenCV nor PyAV, so that settings can name a Recording ch
 """
 
 from trackwatch_overlays.errors import VideoError
-from trackwatch_overlays.recording import Recording
+from trackwatch_overlays.video.recording import Recording
 
 __all__ = ["Recording", "VideoError"]

@@ -8,16 +8,16 @@ from dataclasses import dataclass
 from itertools import repeat
 from pathlib import Path
 
-from trackwatch_overlays.cards import CARD, Card, filled, still_frames
+from trackwatch_overlays.draw.cards import CARD, Card, filled, still_frames
+from trackwatch_overlays.draw.painter import Painter
+from trackwatch_overlays.draw.pen import INK, MUTED, WHITE, Pen, blank, paste
+from trackwatch_overlays.draw.stage import Stage
 from trackwatch_overlays.errors import VideoError
-from trackwatch_overlays.footage import Footage
-from trackwatch_overlays.painter import Painter
-from trackwatch_overlays.pen import INK, MUTED, WHITE, Pen, blank, paste
-from trackwatch_overlays.reader import IMAGE_SUFFIXES, open_video
-from trackwatch_overlays.recording import Recording
 from trackwatch_overlays.scene import Scene, Switch
-from trackwatch_overlays.stage import Stage
-from trackwatch_overlays.writer import Image, write_picture, write_video
+from trackwatch_overlays.video.picture_finder import PictureFinder
+from trackwatch_overlays.video.reader import IMAGE_SUFFIXES, open_video
+from trackwatch_overlays.video.recording import Recording
+from trackwatch_overlays.video.writer import Image, write_picture, write_video
 
 CLIP_SIDES = 960, 1280  # the least and most pixels along a clip's longer side
 CLIP_SECONDS = 2, 5  # the least and most on each side of the moment
@@ -52,10 +52,10 @@ def render_video(
         if not (numbers := scene.tracks.numbers.tolist()):
             raise VideoError("there are no frames to draw")
         stage, pictures = Stage(scene, None), repeat(None)
-        seconds = iter(Footage(scene, numbers, None, strict=True).seconds(numbers))
+        seconds = iter(PictureFinder(scene, numbers, None, strict=True).seconds(numbers))
     # A card shows the object as it will be, so the cards read ahead through the video on their own.
     switches = sorted(scene.switches, key=lambda switch: switch.frame)
-    ahead = Footage(scene, still_frames(scene, switches), recording, strict=True)
+    ahead = PictureFinder(scene, still_frames(scene, switches), recording, strict=True)
     cards = filled([Card(stage, switch, stage.pen) for switch in switches], ahead)
     painter = Painter(stage, numbers[0], numbers[-1], cards)
 
@@ -92,7 +92,9 @@ def render_clip(
     known = scene.tracks.numbers
     if not (numbers := known[(known >= first) & (known <= last)].tolist()):
         raise VideoError(f"there are no tracker frames around frame {switch.frame}")
-    footage = Footage(scene, sorted({*numbers, *still_frames(scene, [switch])}), recording, strict)
+    footage = PictureFinder(
+        scene, sorted({*numbers, *still_frames(scene, [switch])}), recording, strict
+    )
     stage = Stage(scene, footage.size, CLIP_SIDES)
     cards = filled([Card(stage, switch, stage.pen)], footage)
     painter = Painter(stage, numbers[0], numbers[-1], cards, focus=switch)
@@ -106,7 +108,7 @@ def render_thumbnail(
 ) -> str | None:
     """The object before and after, 480 × 270, as JPEG or PNG. Returns what Clip.problem would."""
     _protect(recording, output)
-    footage = Footage(scene, still_frames(scene, [switch]), recording, strict=False)
+    footage = PictureFinder(scene, still_frames(scene, [switch]), recording, strict=False)
     (card,) = filled([Card(Stage(scene, footage.size), switch, Pen(2), small=True)], footage)
     write_picture(output, card.image)
     return footage.problem
@@ -116,7 +118,7 @@ def render_sheet(scene: Scene, output: Path, recording: Recording | None = None)
     """One picture with a card for each switch, up to SHEET_SWITCHES of them."""
     _protect(recording, output)
     switches = sorted(scene.switches, key=lambda switch: switch.frame)[:SHEET_SWITCHES]
-    footage = Footage(scene, still_frames(scene, switches), recording, strict=True)
+    footage = PictureFinder(scene, still_frames(scene, switches), recording, strict=True)
     stage, pen = Stage(scene, footage.size), Pen(1.25)
     cards = list(filled([Card(stage, switch, pen) for switch in switches], footage))
     gap, top = pen.px(12), pen.px(48)

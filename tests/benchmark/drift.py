@@ -27,8 +27,8 @@ from tests.support.needs import reference_rows
 from trackwatch.demo.camera import Camera
 from trackwatch.demo.places import PLACES
 from trackwatch.drift import Drift, Watcher, evidence_of, judge
-from trackwatch.drift.history import History
-from trackwatch.drift.watcher import State
+from trackwatch.drift.from_tracks.history import History
+from trackwatch.drift.from_tracks.watcher import State
 from trackwatch.metrics.switches import switches_of
 
 SETTINGS = Drift()

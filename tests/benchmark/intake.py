@@ -16,7 +16,7 @@ import zmq
 from tests.support import needs
 from tests.support.processes import Monitor, free_port, trackwatch, wait_for
 from tests.support.traffic import BOXES, Line, Street, cpu_seconds, family
-from trackwatch.wire import Tracks
+from trackwatch.client.messages import Tracks
 
 CAMERAS, FRAMES = 300, 600
 

@@ -19,14 +19,14 @@ import numpy as np
 
 from trackwatch.demo.camera import Camera
 from trackwatch.demo.places import PLACES
-from trackwatch.frames import Frames
 from trackwatch.metrics.scoring import Scoring
-from trackwatch.scenes import scene_of
+from trackwatch.model.frames import Frames
+from trackwatch.rendering.scenes import scene_of
 from trackwatch_overlays import Recording
-from trackwatch_overlays.reader import open_video
 from trackwatch_overlays.render import render_clip, render_thumbnail, render_video
 from trackwatch_overlays.scene import Switch
-from trackwatch_overlays.writer import X264, write_video
+from trackwatch_overlays.video.reader import open_video
+from trackwatch_overlays.video.writer import X264, write_video
 
 FPS, FRAMES, BOXES, SIZE = 30, 120, 50, (1920, 1080)
 

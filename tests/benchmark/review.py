@@ -22,10 +22,10 @@ from tests.support.rig import START, Rig, labels, tracks
 from trackwatch.demo.camera import Camera
 from trackwatch.demo.places import FPS, PLACES
 from trackwatch.demo.tracker import HASTY, Tracker
-from trackwatch.feed import Feed
+from trackwatch.model.playback import Playback
 from trackwatch.service.scorer import Allowance
 from trackwatch.settings import Windows
-from trackwatch_overlays.writer import X264, write_video
+from trackwatch_overlays.video.writer import X264, write_video
 
 PART_SECONDS, CAMERAS, YOUNG_PARTS = 20, 300, 100
 
@@ -33,7 +33,7 @@ PART_SECONDS, CAMERAS, YOUNG_PARTS = 20, 300, 100
 def fill(rig, video):
     camera = Camera(PLACES[1], START)
     camera.tracker = Tracker(HASTY)
-    footage, feed = camera.film(90), Feed("market", "a", "clip", None, FPS, START)
+    footage, feed = camera.film(90), Playback("market", "a", "clip", None, FPS, START)
     write_video(video, zip(footage.tracks.times, footage.pictures(), strict=True), FPS)
     rig.send(msgspec.to_builtins([*feed.tracks(footage.tracks), *feed.labels(footage.labels)]))
     lengths = {"young": YOUNG_PARTS, "old": 10 * YOUNG_PARTS}

@@ -8,19 +8,19 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from tests.support.videos import FPS, following, objects
-from trackwatch_overlays.cards import Card, caption, filled, still_frames
-from trackwatch_overlays.footage import Footage
-from trackwatch_overlays.painter import Painter
-from trackwatch_overlays.pen import ERROR, SWITCH, TRACKS, WHITE, overlap, palette_index, short
+from trackwatch_overlays.draw.cards import Card, caption, filled, still_frames
+from trackwatch_overlays.draw.painter import Painter
+from trackwatch_overlays.draw.pen import ERROR, SWITCH, TRACKS, WHITE, overlap, palette_index, short
+from trackwatch_overlays.draw.stage import Stage
 from trackwatch_overlays.scene import Scene, Switch
-from trackwatch_overlays.stage import Stage
+from trackwatch_overlays.video.picture_finder import PictureFinder
 
 GREY = 120
 
 
 def painter_of(scene, size=(640, 480)):
     stage = Stage(scene, size)
-    footage = Footage(scene, still_frames(scene, scene.switches), None, strict=True)
+    footage = PictureFinder(scene, still_frames(scene, scene.switches), None, strict=True)
     return Painter(
         stage, 1, 40, filled([Card(stage, s, stage.pen) for s in scene.switches], footage)
     )

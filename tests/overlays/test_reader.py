@@ -4,7 +4,7 @@ import pytest
 
 from tests.support.videos import number_in, numbered, record, steady, uneven_times
 from trackwatch_overlays import VideoError
-from trackwatch_overlays.reader import open_video
+from trackwatch_overlays.video.reader import open_video
 
 
 def numbers(video, positions):

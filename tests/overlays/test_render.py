@@ -19,8 +19,8 @@ from tests.support.videos import (
     uneven_times,
 )
 from trackwatch_overlays import Recording, VideoError
-from trackwatch_overlays.cards import Card
-from trackwatch_overlays.pen import SUSPECT, SWITCH, TRACKS
+from trackwatch_overlays.draw.cards import Card
+from trackwatch_overlays.draw.pen import SUSPECT, SWITCH, TRACKS
 from trackwatch_overlays.render import render_clip, render_sheet, render_thumbnail, render_video
 from trackwatch_overlays.scene import Scene, Switch
 

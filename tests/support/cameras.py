@@ -2,15 +2,15 @@
 
 from contextlib import closing
 
-from trackwatch.delivery import Delivery
+from trackwatch.client.delivery import Delivery
 from trackwatch.demo.places import FPS
-from trackwatch.feed import Feed
+from trackwatch.model.playback import Playback
 
 
 def send(endpoint, name, camera, footage):
     """Send a camera's footage and a label a second, and wait until all is acknowledged."""
     version = camera.tracker.version.name
-    feed = Feed(name, version, "simulated", version, FPS, camera.start)
+    feed = Playback(name, version, "simulated", version, FPS, camera.start)
     with closing(Delivery(endpoint, print)) as delivery:
         for piece in footage:
             for message in (*feed.tracks(piece.tracks), *feed.labels(piece.labels)):

@@ -9,6 +9,7 @@ import pytest
 
 ROOT = Path(__file__).parents[2]
 DATA = ROOT.parent / "shared" / "data"
+TOOLS = Path(os.environ.get("TRACKWATCH_TOOLS", Path.home() / ".cache" / "trackwatch-tools"))
 
 
 def missing(reason):
@@ -33,3 +34,9 @@ def reference_rows():
     """The rows of trackeval.csv: one for each pair of labels and tracks."""
     with data("trackeval.csv").open() as file:
         return list(csv.DictReader(file))
+
+
+def tool(name, program):
+    """A program of a third-party tool in its own environment, as .ci/tools.d/NAME.sh makes it."""
+    path = TOOLS / name / "bin" / program
+    return path if path.exists() else missing(f"needs {name}: run .ci/tools.d/{name}.sh")

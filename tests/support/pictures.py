@@ -10,13 +10,13 @@ from tests.support.needs import ROOT
 from trackwatch.demo.camera import Camera
 from trackwatch.demo.places import FPS, PLACES
 from trackwatch.drift import Suspect
-from trackwatch.evaluation import score_frames
 from trackwatch.metrics.scoring import Scoring
-from trackwatch.scenes import scene_of, suspected, switch_of
+from trackwatch.rendering.scenes import scene_of, suspected, switch_of
+from trackwatch.scoring.evaluation import score_frames
 from trackwatch_overlays import Recording
-from trackwatch_overlays.reader import open_video
 from trackwatch_overlays.render import render_clip, render_sheet, render_video
-from trackwatch_overlays.writer import write_picture, write_video
+from trackwatch_overlays.video.reader import open_video
+from trackwatch_overlays.video.writer import write_picture, write_video
 
 IMAGES = ROOT / "docs" / "images"
 

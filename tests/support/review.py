@@ -12,7 +12,7 @@ from urllib.parse import urlencode
 import uvicorn
 
 from tests.support.needs import program
-from trackwatch.health import Health, Worker
+from trackwatch.service.health import Health, Worker
 from trackwatch.web.server import application
 
 

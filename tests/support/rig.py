@@ -7,18 +7,18 @@ from dataclasses import replace
 from unittest import mock
 
 from tests.support.processes import Scrape
-from trackwatch.health import Health
-from trackwatch.refusal import Refusal
-from trackwatch.service.decoding import Unusable, decode
+from trackwatch.ingest.decoding import Unusable, decode
+from trackwatch.model.refusal import Refusal
+from trackwatch.service.archiver import Archiver
+from trackwatch.service.health import Health
 from trackwatch.service.intake import Intake
-from trackwatch.service.keeper import Keeper
 from trackwatch.service.scorer import Scorer
 from trackwatch.settings import Settings
 from trackwatch.store.catalog import Catalog
 from trackwatch.store.footage import Footage
 from trackwatch.store.results import Results
-from trackwatch.web.exporter import Exporter
 from trackwatch.web.fleet import Fleet
+from trackwatch.web.prometheus.exporter import Exporter
 
 START = 1_700_000_000.0
 FPS = 10
@@ -32,7 +32,7 @@ class Rig:
         Results.prepare(self.catalog, self.settings)
         self.results = Results(folder)
         self.intake = Intake(self.catalog, self.settings.limits)
-        self.keeper = Keeper(self.catalog, self.results, self.settings)
+        self.archiver = Archiver(self.catalog, self.results, self.settings)
         self.scorer = Scorer(self.catalog, self.results, self.settings)
         self.fleet = Fleet(self.settings)
         self.exporter = Exporter(self.fleet, Health())
@@ -59,7 +59,7 @@ class Rig:
         return refused + [refusal for *_, refusal in self.intake.commit(time.time())[1]]
 
     def archive(self):
-        while self.keeper.archive(everything=True):
+        while self.archiver.archive(everything=True):
             pass
 
     def settle(self):

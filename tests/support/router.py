@@ -3,7 +3,7 @@
 import msgspec
 import zmq
 
-from trackwatch.wire import Message
+from trackwatch.client.messages import Message
 
 
 class Router:

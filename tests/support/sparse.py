@@ -10,12 +10,12 @@ from trackwatch.demo.camera import Camera
 from trackwatch.demo.places import FPS, PLACES
 from trackwatch.demo.tracker import GOOD, Tracker
 from trackwatch.formats import Reading, read_pair
-from trackwatch.frames import Frames
 from trackwatch.metrics.estimate import Presence, estimate_part
 from trackwatch.metrics.estimate.constants import FITTED
 from trackwatch.metrics.part import Part
 from trackwatch.metrics.scores import scores_of
 from trackwatch.metrics.scoring import Scoring
+from trackwatch.model.frames import Frames
 
 NAMES = "mota", "idf1", "hota", "deta", "assa", "switch_rate"
 PHASES = 2, 6, 10  # the protocol's first labelled frames, in twelfths of the gap

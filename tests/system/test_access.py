@@ -11,8 +11,8 @@ import zmq.auth
 from tests.support.dealer import Dealer
 from tests.support.processes import Monitor, fetch, free_port, trackwatch
 from tests.support.rig import tracks
-from trackwatch.errors import InputError
-from trackwatch.service import sockets
+from trackwatch.ingest import sockets
+from trackwatch.model.errors import InputError
 from trackwatch.settings import Access, Settings
 from trackwatch.web.access import read_token
 

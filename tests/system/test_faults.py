@@ -26,7 +26,7 @@ def stored(monitor):
 
 
 def at_work(monitor):
-    """Whether the scorer has caught up and the keeper has dropped what it took in."""
+    """Whether the scorer has caught up and the archiver has dropped what it took in."""
     with closing(sqlite3.connect(monitor.data / "catalog.sqlite")) as db:
         return not db.execute("SELECT 1 FROM changes").fetchall()
 
@@ -62,7 +62,7 @@ def test_fifty_kills_lose_nothing_and_count_nothing_twice(tmp_path):
             assert dealer.deliver([queue.pop(0)]) == []
             children = psutil.Process(monitor.process.pid).children()
             if kill % 5 == 4:  # the others are slower to start, and must be caught at work too
-                wait_for(lambda: at_work(monitor), what="the scorer and the keeper")
+                wait_for(lambda: at_work(monitor), what="the scorer and the archiver")
             end = time.monotonic() + rng.uniform(0.02, 0.3)
             while time.monotonic() < end:
                 batch, queue = queue[:25], queue[25:]

@@ -15,10 +15,10 @@ from tests.support.needs import ROOT, missing, program
 from tests.support.processes import Monitor, free_port, wait_for
 from tests.support.standins import ultralytics_result
 from trackwatch import Evaluator
-from trackwatch.delivery import Delivery
+from trackwatch.client.delivery import Delivery
+from trackwatch.client.messages import Label, Labels
 from trackwatch.demo.camera import Camera
 from trackwatch.demo.places import PLACES
-from trackwatch.wire import Label, Labels
 
 PAGE = (ROOT / "docs" / "trackers.md").read_text()
 RECIPES = dict(re.findall(r"<!-- recipe: (\w+) -->\n```\w+\n(.*?)```", PAGE, re.DOTALL))

@@ -10,9 +10,9 @@ from trackwatch.alignment import classes, geometry, timing
 from trackwatch.alignment.findings import Case, Finding
 from trackwatch.alignment.sample import Sample
 from trackwatch.formats.reading import Reading
-from trackwatch.frames import Frames, Role
 from trackwatch.metrics.scoring import Scoring
 from trackwatch.metrics.screening import confident
+from trackwatch.model.frames import Frames, Role
 
 __all__ = ["Finding", "check"]
 

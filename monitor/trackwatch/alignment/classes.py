@@ -10,8 +10,8 @@ import numpy as np
 from trackwatch.alignment.findings import Case, Finding
 from trackwatch.alignment.sample import spread
 from trackwatch.formats.rows import listing, printable
-from trackwatch.frames import Frames, Ints, Role
 from trackwatch.metrics.similarity import similar_pairs
+from trackwatch.model.frames import Frames, Ints, Role
 
 _FRAMES = 60
 _RARELY = 0.2  # the share of a class's boxes that may lie on the other side's by chance

@@ -6,8 +6,8 @@ from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
 from trackwatch.formats.reading import Reading
-from trackwatch.frames import Frames
 from trackwatch.metrics.scoring import Scoring
+from trackwatch.model.frames import Frames
 
 
 @dataclass(frozen=True)

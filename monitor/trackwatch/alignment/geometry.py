@@ -11,7 +11,7 @@ from trackwatch.alignment.findings import Case, Finding, Guess
 from trackwatch.alignment.sample import Gain, Sample, fit
 from trackwatch.formats.boxes import Convention, from_corners, to_corners
 from trackwatch.formats.reading import Side
-from trackwatch.frames import Floats, Frames
+from trackwatch.model.frames import Floats, Frames
 
 _MEANINGS: dict[Convention, str] = {
     "xywh": "left, top, width, height",

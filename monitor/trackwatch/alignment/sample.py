@@ -8,7 +8,7 @@ from typing import TypeVar
 import numpy as np
 from numpy.typing import NDArray
 
-from trackwatch.frames import Floats, Frames, Ints
+from trackwatch.model.frames import Floats, Frames, Ints
 
 Scalar = TypeVar("Scalar", bound=np.generic)
 

@@ -10,7 +10,7 @@ import numpy as np
 from trackwatch.alignment.findings import Case, Finding, Guess
 from trackwatch.alignment.sample import Gain, Sample
 from trackwatch.formats.rows import counted
-from trackwatch.frames import Ints
+from trackwatch.model.frames import Ints
 
 T = TypeVar("T")
 

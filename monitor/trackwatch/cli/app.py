@@ -10,7 +10,7 @@ from typing import Annotated
 import typer
 
 from trackwatch.cli.console import fail
-from trackwatch.errors import InputError
+from trackwatch.model.errors import InputError
 
 COMMANDS = (
     "demo",

@@ -10,15 +10,15 @@ import typer
 from rich.text import Text
 
 from trackwatch.cli.console import out, warn
-from trackwatch.delivery import Delivery
+from trackwatch.client.delivery import Delivery
+from trackwatch.client.messages import DEFAULT_ENDPOINT
 from trackwatch.demo import folder, monitor
 from trackwatch.demo.board import Board
 from trackwatch.demo.places import PLACES
 from trackwatch.demo.show import BAD_MINUTES, UPGRADED, Show
 from trackwatch.demo.tracker import GOOD, HASTY
-from trackwatch.errors import InputError
+from trackwatch.model.errors import InputError
 from trackwatch.settings import DEFAULT_HTTP
-from trackwatch.wire import DEFAULT_ENDPOINT
 from trackwatch_overlays import VideoError
 
 _STORY = f"""\

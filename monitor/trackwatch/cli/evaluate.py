@@ -13,9 +13,9 @@ from trackwatch.cli.console import progress, warn
 from trackwatch.cli.inputs import with_reading
 from trackwatch.cli.scoring import with_scoring
 from trackwatch.cli.tables import print_result
-from trackwatch.evaluation import score_files
 from trackwatch.formats import Reading
 from trackwatch.metrics.scoring import Scoring
+from trackwatch.scoring.evaluation import score_files
 
 
 @with_reading()

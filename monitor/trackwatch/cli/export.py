@@ -10,8 +10,8 @@ import typer
 
 from trackwatch.cli.console import out, progress, warn
 from trackwatch.cli.remote import Camera, Http, stream
-from trackwatch.errors import InputError
 from trackwatch.formats.rows import counted
+from trackwatch.model.errors import InputError
 from trackwatch.settings import DEFAULT_HTTP
 
 

@@ -13,13 +13,13 @@ from trackwatch.cli.console import err, out, warn
 from trackwatch.cli.inputs import with_reading
 from trackwatch.cli.remote import Camera, Http, ask, when
 from trackwatch.cli.tables import print_result
-from trackwatch.errors import InputError
+from trackwatch.client.messages import Labels
 from trackwatch.formats import Loaded, Reading, read_labels, warnings_of
 from trackwatch.formats.limits import MAX_FRAME_NUMBER
 from trackwatch.formats.times import parse_time
-from trackwatch.messages import label_objects
+from trackwatch.model.conversion import label_objects
+from trackwatch.model.errors import InputError
 from trackwatch.settings import DEFAULT_HTTP
-from trackwatch.wire import Labels
 
 command = typer.Typer(
     help="Import, list and remove a running monitor's labels.", no_args_is_help=True

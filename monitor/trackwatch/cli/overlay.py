@@ -13,18 +13,18 @@ from trackwatch.alignment import check
 from trackwatch.cli.console import out, progress, warn
 from trackwatch.cli.inputs import with_reading
 from trackwatch.cli.scoring import with_scoring
-from trackwatch.errors import InputError
-from trackwatch.evaluation import score_frames
 from trackwatch.formats import DEFAULT_FPS, Reading, read_pair, read_tracks, warnings_of
 from trackwatch.formats.files import sequence_info
 from trackwatch.formats.load import frame_range
 from trackwatch.formats.rows import counted
 from trackwatch.metrics.scoring import Scoring
-from trackwatch.scenes import scene_of, switch_of
+from trackwatch.model.errors import InputError
+from trackwatch.rendering.scenes import scene_of, switch_of
+from trackwatch.scoring.evaluation import score_frames
 from trackwatch_overlays import Recording, VideoError
-from trackwatch_overlays.reader import Video, VideoFile, open_video
 from trackwatch_overlays.render import render_clip, render_sheet, render_video
 from trackwatch_overlays.scene import Scene
+from trackwatch_overlays.video.reader import Video, VideoFile, open_video
 
 
 @with_reading()

@@ -13,7 +13,7 @@ from urllib.request import ProxyHandler, Request, build_opener
 import msgspec
 import typer
 
-from trackwatch.errors import InputError
+from trackwatch.model.errors import InputError
 from trackwatch.settings import DEFAULT_HTTP
 
 Http = Annotated[

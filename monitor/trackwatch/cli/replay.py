@@ -13,15 +13,15 @@ import typer
 
 from trackwatch.cli.console import out, progress, warn
 from trackwatch.cli.inputs import with_reading
-from trackwatch.delivery import Delivery, new_run
-from trackwatch.errors import InputError
-from trackwatch.feed import Feed
+from trackwatch.client.delivery import Delivery, new_run
+from trackwatch.client.messages import DEFAULT_ENDPOINT, Labels, Message
 from trackwatch.formats import DEFAULT_FPS, Reading, read_labels, read_tracks, warnings_of
 from trackwatch.formats.files import sequence_info
 from trackwatch.formats.load import frame_range
 from trackwatch.formats.times import parse_time
-from trackwatch.frames import Frames
-from trackwatch.wire import DEFAULT_ENDPOINT, Labels, Message
+from trackwatch.model.errors import InputError
+from trackwatch.model.frames import Frames
+from trackwatch.model.playback import Playback
 
 
 def _option(metavar: str, text: str, panel: str | None = None) -> Any:
@@ -79,7 +79,7 @@ def command(
     tracked, labelled, fps = _read(tracks, labels, reading)
     run = run or new_run()
     start = time.time() if start is None else start
-    feed = Feed(camera, run, clip or run, tracker, fps, start, int(tracked.numbers[0]))
+    feed = Playback(camera, run, clip or run, tracker, fps, start, int(tracked.numbers[0]))
     total = len(tracked) + len(labelled)
 
     delivery = Delivery(to, warn, key=key, monitor_key=monitor_key)
@@ -125,7 +125,7 @@ def _read(tracks: Path, labels: Path | None, reading: Reading) -> tuple[Frames, 
 
 
 def _timeline(
-    feed: Feed, tracks: Frames, labels: Frames, delay: float
+    feed: Playback, tracks: Frames, labels: Frames, delay: float
 ) -> Iterator[tuple[float, Message]]:
     """Each message with the capture time at which it is due, in that order."""
 

@@ -6,8 +6,8 @@ from typing import Annotated
 import typer
 
 from trackwatch import settings
+from trackwatch.client.messages import DEFAULT_ENDPOINT
 from trackwatch.service.supervisor import serve
-from trackwatch.wire import DEFAULT_ENDPOINT
 
 
 def command(

@@ -12,11 +12,11 @@ from trackwatch.demo.crowd import Crowd, Person, truth_of
 from trackwatch.demo.painting import paint
 from trackwatch.demo.places import FPS, HEIGHT, WIDTH, Place
 from trackwatch.demo.tracker import GOOD, Tracker, detect
-from trackwatch.frames import Frames
+from trackwatch.model.frames import Frames
 
 
 @dataclass(frozen=True)
-class Footage:
+class Simulation:
     place: Place
     people: list[Person]
     truth: Frames  # of every frame
@@ -43,7 +43,7 @@ class Camera:
         self._crowd = Crowd(place)
         self._random = np.random.default_rng([place.seed, 1])
 
-    def film(self, seconds: int) -> Footage:
+    def film(self, seconds: int) -> Simulation:
         """The next footage. Memory grows with the square of `seconds`: ask for a minute or so."""
         numbers = self._filmed + 1 + np.arange(seconds * FPS)
         self._filmed += len(numbers)
@@ -52,4 +52,4 @@ class Camera:
         tracks = self.tracker.follow(detect(truth, self._random))
         times, size = self.start + (numbers - 1) / FPS, (WIDTH, HEIGHT)
         truth, tracks = (replace(frames, times=times, size=size) for frames in (truth, tracks))
-        return Footage(self.place, people, truth, tracks)
+        return Simulation(self.place, people, truth, tracks)

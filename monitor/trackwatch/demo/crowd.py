@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from trackwatch.demo.places import FARTHEST, FOCAL_LENGTH, FPS, NEAREST, WIDTH, Place, project
-from trackwatch.frames import Floats, Frames, Ints
+from trackwatch.model.frames import Floats, Frames, Ints
 
 BUILD = 0.38  # a box's width over its height
 

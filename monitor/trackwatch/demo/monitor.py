@@ -13,7 +13,7 @@ from http.client import HTTPConnection, HTTPException
 
 from trackwatch.demo.folder import DATA, LOG, RECORDINGS, SETTINGS
 from trackwatch.demo.places import PLACES
-from trackwatch.errors import InputError
+from trackwatch.model.errors import InputError
 from trackwatch.settings import host_and_port
 
 START_SECONDS = 120

@@ -9,14 +9,14 @@ from collections.abc import Callable, Sequence
 from concurrent.futures import Executor, Future, wait
 from typing import Any
 
-from trackwatch.delivery import Delivery
+from trackwatch.client.delivery import Delivery
+from trackwatch.client.messages import Labels
 from trackwatch.demo.board import Board
-from trackwatch.demo.camera import Camera, Footage
+from trackwatch.demo.camera import Camera, Simulation
 from trackwatch.demo.places import FPS, PLACES
 from trackwatch.demo.tracker import HASTY, Tracker
 from trackwatch.demo.video import record, record_with_overlay
-from trackwatch.feed import Feed
-from trackwatch.wire import Labels
+from trackwatch.model.playback import Playback
 
 UPGRADED = PLACES[1]
 GOOD_MINUTES, BAD_MINUTES = 8, 4
@@ -70,7 +70,7 @@ class Show:
         while not self._caught_up() and time.monotonic() < deadline:
             self._pause(0.1)
 
-    def _stream(self, footage: Sequence[Footage], end: float = math.inf) -> None:
+    def _stream(self, footage: Sequence[Simulation], end: float = math.inf) -> None:
         """Send the last footage's labels, then these frames, none before its capture time."""
         self._send_labels()
         feeds = [self._feed(camera) for camera in self._cameras]
@@ -85,9 +85,9 @@ class Show:
             self._late += feed.labels(each.labels.between(0, message.frame))
         self._pause(0)
 
-    def _feed(self, camera: Camera) -> Feed:
+    def _feed(self, camera: Camera) -> Playback:
         version = camera.tracker.version.name  # an upgrade restarts the tracker: a new run
-        return Feed(camera.place.name, version, "simulated", version, FPS, self._start)
+        return Playback(camera.place.name, version, "simulated", version, FPS, self._start)
 
     def _send_labels(self) -> None:
         for message in self._late:

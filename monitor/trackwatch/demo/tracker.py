@@ -7,7 +7,7 @@ from itertools import count, pairwise
 
 import numpy as np
 
-from trackwatch.frames import Frames
+from trackwatch.model.frames import Frames
 
 
 @dataclass(frozen=True)

@@ -4,20 +4,20 @@ from __future__ import annotations
 
 from pathlib import Path
 
-from trackwatch.demo.camera import Footage
+from trackwatch.demo.camera import Simulation
 from trackwatch.demo.folder import OVERLAY, RECORDINGS
 from trackwatch.demo.places import FPS
-from trackwatch.evaluation import score_frames
 from trackwatch.metrics.scoring import Scoring
-from trackwatch.scenes import scene_of, switch_of
+from trackwatch.rendering.scenes import scene_of, switch_of
+from trackwatch.scoring.evaluation import score_frames
 from trackwatch_overlays import Recording
 from trackwatch_overlays.render import render_video
-from trackwatch_overlays.writer import write_video
+from trackwatch_overlays.video.writer import write_video
 
 KEPT_SECONDS = 900  # so that a demo left running does not fill the disk
 
 
-def record(footage: Footage) -> Path:
+def record(footage: Simulation) -> Path:
     assert footage.tracks.times is not None
     start = round(footage.tracks.times[0])
     path = RECORDINGS / footage.place.name / f"{start}.mp4"
@@ -28,7 +28,7 @@ def record(footage: Footage) -> Path:
     return path
 
 
-def record_with_overlay(footage: Footage, title: str) -> None:
+def record_with_overlay(footage: Simulation, title: str) -> None:
     video = record(footage)
     labels, tracks, scoring = footage.labels, footage.tracks, Scoring()
     found = score_frames(labels, tracks, fps=FPS, scoring=scoring).switches

@@ -1,10 +1,10 @@
 """Whether a camera's identities are getting worse: from labels, and from tracks alone."""
 
-from trackwatch.drift.evidence import SCORES, Evidence, evidence_of
-from trackwatch.drift.judgement import Judgement, judge
+from trackwatch.drift.from_labels.evidence import SCORES, Evidence, evidence_of
+from trackwatch.drift.from_labels.judgement import Judgement, judge
+from trackwatch.drift.from_tracks.tally import SIGNALS
+from trackwatch.drift.from_tracks.watcher import Report, Suspect, Watcher
 from trackwatch.drift.settings import Drift
-from trackwatch.drift.tally import SIGNALS
-from trackwatch.drift.watcher import Report, Suspect, Watcher
 
 __all__ = [
     "SCORES",

@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 from dataclasses import dataclass
 
-from trackwatch.errors import InputError
+from trackwatch.model.errors import InputError
 
 
 @dataclass(frozen=True)

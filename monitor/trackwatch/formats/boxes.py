@@ -6,7 +6,7 @@ from typing import Literal, TypeAlias
 
 import numpy as np
 
-from trackwatch.frames import Floats
+from trackwatch.model.frames import Floats
 
 Convention: TypeAlias = Literal["xywh", "xyxy", "cxcywh"]
 

@@ -8,12 +8,13 @@ from typing import Annotated, TypeAlias
 import msgspec
 from msgspec import Meta, Struct
 
-from trackwatch.errors import InputError
 from trackwatch.formats.files import inside
 from trackwatch.formats.limits import MAX_FRAME_NUMBER
 from trackwatch.formats.reading import LEAST_FPS, MOST_FPS, Reading
-from trackwatch.formats.rows import Row, Rows, choose, id_of
-from trackwatch.frames import Role
+from trackwatch.formats.rows import Row, Rows, choose
+from trackwatch.model.errors import InputError
+from trackwatch.model.frames import Role
+from trackwatch.model.ids import id_of
 
 _Key: TypeAlias = int | str
 _Frame = Annotated[int, Meta(ge=0, lt=MAX_FRAME_NUMBER)]

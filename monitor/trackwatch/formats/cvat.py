@@ -10,12 +10,13 @@ from xml.etree.ElementTree import Element
 
 import numpy as np
 
-from trackwatch.errors import InputError
 from trackwatch.formats.boxes import around_turned
 from trackwatch.formats.documents import LINE
 from trackwatch.formats.files import inside
 from trackwatch.formats.reading import Reading
-from trackwatch.formats.rows import Row, Rows, choose, counted, id_of
+from trackwatch.formats.rows import Row, Rows, choose, counted
+from trackwatch.model.errors import InputError
+from trackwatch.model.ids import id_of
 
 _CORNERS = "xtl", "ytl", "xbr", "ybr"
 

@@ -6,9 +6,9 @@ from typing import Any
 
 import msgspec
 
-from trackwatch.errors import InputError
+from trackwatch.client.messages import FrameNumber, Track, Tracks
 from trackwatch.formats.times import parse_time
-from trackwatch.wire import FrameNumber, Track, Tracks
+from trackwatch.model.errors import InputError
 
 
 class _Payload(msgspec.Struct):

@@ -7,7 +7,6 @@ from dataclasses import replace
 from itertools import chain
 from pathlib import Path, PurePosixPath
 
-from trackwatch.errors import InputError
 from trackwatch.formats import coco, cvat, json_lines, kitti, label_studio, mot
 from trackwatch.formats.documents import json_values, xml_root
 from trackwatch.formats.files import (
@@ -20,6 +19,7 @@ from trackwatch.formats.files import (
 )
 from trackwatch.formats.reading import Reading, Side
 from trackwatch.formats.rows import Rows, choose
+from trackwatch.model.errors import InputError
 
 _SUFFIXES = ".txt", ".csv", ".tsv", ".xml", ".json", ".jsonl"
 _JSON = re.compile(r'(?m)^ *(\{\s*["}]|\[\s*[\[\]{])')  # a title may start with a bracket too

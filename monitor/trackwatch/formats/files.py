@@ -17,10 +17,10 @@ from typing import Annotated, TypeAlias
 import msgspec
 from msgspec import Meta
 
-from trackwatch.errors import InputError
 from trackwatch.formats.limits import MAX_BYTES, MAX_FRAMES, MAX_ZIP_MEMBERS, at_most
 from trackwatch.formats.reading import LEAST_FPS, MOST_FPS
 from trackwatch.formats.rows import printable
+from trackwatch.model.errors import InputError
 
 # The files in a folder or a zip, each with a way to read it.
 Members: TypeAlias = dict[PurePosixPath, Callable[[], bytes]]

@@ -9,14 +9,15 @@ from typing import Any
 import msgspec
 from msgspec import Struct, field
 
-from trackwatch.errors import InputError
+from trackwatch.client.messages import Label, Labels, Message, Track, Tracks, is_untracked
 from trackwatch.formats import deepstream
 from trackwatch.formats.files import inside
 from trackwatch.formats.limits import MAX_FRAME_NUMBER, MAX_FRAMES, at_most
 from trackwatch.formats.reading import Reading, Side
-from trackwatch.formats.rows import Row, Rows, choose, frame_rate, id_of
-from trackwatch.messages import role_of
-from trackwatch.wire import Label, Labels, Message, Track, Tracks, is_untracked
+from trackwatch.formats.rows import Row, Rows, choose, frame_rate
+from trackwatch.model.conversion import role_of
+from trackwatch.model.errors import InputError
+from trackwatch.model.ids import id_of
 
 
 class _Corners(Struct):

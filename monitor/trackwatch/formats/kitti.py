@@ -6,12 +6,13 @@ import re
 from collections import defaultdict
 from pathlib import PurePosixPath
 
-from trackwatch.errors import InputError
 from trackwatch.formats.files import Members, inside, text_of
 from trackwatch.formats.limits import MAX_BYTES, at_most
 from trackwatch.formats.reading import Reading
-from trackwatch.formats.rows import Row, Rows, choose, id_of
+from trackwatch.formats.rows import Row, Rows, choose
 from trackwatch.formats.table import number_in
+from trackwatch.model.errors import InputError
+from trackwatch.model.ids import id_of
 
 NAME = re.compile(r"(?:([0-9]+_[0-9]+)_)?([0-9]{1,14})\.txt", re.IGNORECASE)
 _LAYOUT = "label, id, 3 fillers, left, top, right, bottom, 7 fillers, confidence"

@@ -8,14 +8,14 @@ import msgspec
 import numpy as np
 from msgspec import Meta, Struct
 
-from trackwatch.errors import InputError
+from trackwatch.client.messages import Coordinate
 from trackwatch.formats.boxes import around_turned, to_corners
 from trackwatch.formats.files import inside
 from trackwatch.formats.limits import MAX_FRAMES, MAX_INTERPOLATED, at_most
 from trackwatch.formats.reading import Reading
 from trackwatch.formats.rows import Rows, choose, frame_rate
-from trackwatch.frames import Floats
-from trackwatch.wire import Coordinate
+from trackwatch.model.errors import InputError
+from trackwatch.model.frames import Floats
 
 _DEFAULT_RATE = 24
 _Name: TypeAlias = str | int | None

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from trackwatch.errors import InputError
+from trackwatch.model.errors import InputError
 
 MAX_BYTES = 256 * 2**20  # of a file, of a folder's files together, or of a zip member unpacked
 MAX_DEPTH = 64  # of JSON and XML

@@ -8,13 +8,13 @@ from pathlib import Path
 
 import numpy as np
 
-from trackwatch.errors import InputError
 from trackwatch.formats.detect import read_rows
 from trackwatch.formats.files import inside, sequence_info
 from trackwatch.formats.limits import MAX_FRAMES, at_most
 from trackwatch.formats.reading import DEFAULT_FPS, Reading
 from trackwatch.formats.rows import Rows, counted, listing, printable, to_frames
-from trackwatch.frames import Frames, Ints
+from trackwatch.model.errors import InputError
+from trackwatch.model.frames import Frames, Ints
 
 
 @dataclass(frozen=True)

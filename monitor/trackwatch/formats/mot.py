@@ -6,11 +6,12 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from trackwatch.errors import InputError
 from trackwatch.formats.reading import Rules, Side
-from trackwatch.formats.rows import NO_VALUE, Rows, counted, id_of
+from trackwatch.formats.rows import Rows, counted
 from trackwatch.formats.table import Block, blocks, number_in
-from trackwatch.frames import Floats, Role
+from trackwatch.model.errors import InputError
+from trackwatch.model.frames import Floats, Role
+from trackwatch.model.ids import NO_VALUE, id_of
 
 PEDESTRIAN, CAR, DISTRACTOR = "1", "3", "8"
 _DISTRACTORS = {"mot17": {"2", "7", "8", "12"}, "mot20": {"2", "6", "7", "8", "12"}}

@@ -7,12 +7,12 @@ from pathlib import Path
 
 import numpy as np
 
-from trackwatch.errors import InputError
 from trackwatch.formats.files import inside
 from trackwatch.formats.load import frame_range, read_labels, read_tracks, warnings_of
 from trackwatch.formats.reading import DEFAULT_FPS, Reading
 from trackwatch.formats.rows import counted
-from trackwatch.frames import Frames
+from trackwatch.model.errors import InputError
+from trackwatch.model.frames import Frames
 
 
 @dataclass(frozen=True)

@@ -8,9 +8,9 @@ from typing import Any, Literal, TypeAlias, get_args
 
 import numpy as np
 
-from trackwatch.errors import InputError
 from trackwatch.formats.boxes import Convention
 from trackwatch.formats.limits import MAX_FRAME_NUMBER, MAX_FRAMES
+from trackwatch.model.errors import InputError
 
 Rules: TypeAlias = Literal["plain", "mot17", "mot20"]
 Side: TypeAlias = Literal["labels", "tracks"]

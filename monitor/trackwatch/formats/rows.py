@@ -3,16 +3,13 @@
 from __future__ import annotations
 
 import math
-import re
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from decimal import Decimal
 from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
 
-from trackwatch.errors import InputError
 from trackwatch.formats.boxes import Convention, to_corners
 from trackwatch.formats.limits import (
     MAX_BOXES,
@@ -22,13 +19,10 @@ from trackwatch.formats.limits import (
     at_most,
 )
 from trackwatch.formats.reading import LEAST_FPS, MOST_FPS, Reading, Rules, Side
-from trackwatch.frames import Bools, Floats, Frames, Ints, Role
-from trackwatch.wire import is_untracked
+from trackwatch.model.errors import InputError
+from trackwatch.model.frames import Bools, Floats, Frames, Ints, Role
 
 T = TypeVar("T")
-
-NO_VALUE = {"", "none", "null", "nan", "na", "n/a", "#n/a", "<na>"}
-_NUMBER = re.compile(r"[+-]?[0-9]{1,40}([.,][0-9]{0,40})?(?P<exponent>[eE][+-][0-9]{1,2})?")
 
 
 class Row(NamedTuple):
@@ -99,22 +93,6 @@ class Rows:
         if bad.any():
             index = int(bad.argmax())
             raise InputError(f"{self.place(index)}: {cause(index)}")
-
-
-def id_of(value: int | float | str | None) -> str | None:
-    """One spelling for each id, so that 3 and 3.0 are the same. None for an untracked box."""
-    text = str(value).strip()
-    if text.lower() in NO_VALUE:
-        return None
-    if not (match := _NUMBER.fullmatch(text)):
-        return text
-    number = Decimal(text.replace(",", "."))
-    if number != int(number):
-        return text
-    rounded = match["exponent"] and len(number.as_tuple().digits) <= number.adjusted()
-    if (rounded and number >= 10**11) or (isinstance(value, float) and value > 2**53):
-        raise InputError(f"the id {text} has lost its last digits; save ids as text or integers")
-    return None if is_untracked(int(number)) else str(int(number))
 
 
 def choose(sequences: Mapping[str, T], what: str, reading: Reading) -> tuple[str, T]:

@@ -11,11 +11,11 @@ from itertools import chain, zip_longest
 
 import numpy as np
 
-from trackwatch.errors import InputError
 from trackwatch.formats.boxes import Convention
 from trackwatch.formats.limits import MAX_BOXES, at_most
-from trackwatch.formats.rows import NO_VALUE
-from trackwatch.frames import Floats
+from trackwatch.model.errors import InputError
+from trackwatch.model.frames import Floats
+from trackwatch.model.ids import NO_VALUE
 
 ORDER = "frame", "id", "a", "b", "c", "d", "score", "class", "visibility", "z"
 EXPECTED = "frame, id, left, top, width, height and up to four more columns"

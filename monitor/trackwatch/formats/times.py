@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from datetime import datetime
 
-from trackwatch.errors import InputError
+from trackwatch.model.errors import InputError
 
 _YEAR_5000 = 1e11
 

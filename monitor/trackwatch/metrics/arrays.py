@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import numpy as np
 
-from trackwatch.frames import Ints
+from trackwatch.model.frames import Ints
 
 
 def compact(keys: Ints, size: int) -> tuple[Ints, Ints]:

@@ -9,8 +9,8 @@ from __future__ import annotations
 import numpy as np
 import scipy  # its submodules load on first use, so processes that solve nothing stay small
 
-from trackwatch.frames import Bools, Floats, Ints
 from trackwatch.metrics.arrays import compact
+from trackwatch.model.frames import Bools, Floats, Ints
 
 _MARGIN = 1e-9  # far above rounding error, so that only the solver ever decides a near tie
 _DENSE_CELLS = 250_000

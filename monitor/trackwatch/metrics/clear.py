@@ -10,11 +10,11 @@ from itertools import pairwise
 
 import numpy as np
 
-from trackwatch.frames import Bools, Floats, Ints
 from trackwatch.metrics.arrays import earlier, owners
 from trackwatch.metrics.assignment import solve
 from trackwatch.metrics.matching import Overlaps
 from trackwatch.metrics.similarity import EPSILON
+from trackwatch.model.frames import Bools, Floats, Ints
 
 _BONUS = 1000  # for keeping a partner: more than any overlap can make up for
 

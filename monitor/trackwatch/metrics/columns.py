@@ -9,8 +9,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, DTypeLike
 
-from trackwatch.errors import InputError
-from trackwatch.frames import Floats, Frames
+from trackwatch.model.errors import InputError
+from trackwatch.model.frames import Floats, Frames
 
 NO_ID = 0  # the code of None, of negative ids and of 2^64 - 1
 

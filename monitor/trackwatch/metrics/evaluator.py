@@ -10,8 +10,6 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from trackwatch.errors import InputError
-from trackwatch.frames import Floats, Frames, Role
 from trackwatch.metrics.columns import NO_ID, Names, Rows, column, coordinates
 from trackwatch.metrics.part import Part
 from trackwatch.metrics.scores import Scores, scores_by, scores_of
@@ -19,6 +17,8 @@ from trackwatch.metrics.scoring import Scoring, positive
 from trackwatch.metrics.screening import check_labels
 from trackwatch.metrics.switches import Switch, switches_of
 from trackwatch.metrics.totals import Totals
+from trackwatch.model.errors import InputError
+from trackwatch.model.frames import Floats, Frames, Role
 
 
 class Evaluator:

@@ -6,8 +6,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from trackwatch.frames import Ints
 from trackwatch.metrics.arrays import compact
+from trackwatch.model.frames import Ints
 
 _NONE = np.zeros(0, np.int64)
 

@@ -10,9 +10,9 @@ from dataclasses import replace
 
 import numpy as np
 
-from trackwatch.frames import Frames
 from trackwatch.metrics.arrays import compact
 from trackwatch.metrics.matching import Overlaps
+from trackwatch.model.frames import Frames
 
 Key = str | tuple[str, int]  # an id, or an id and a class
 

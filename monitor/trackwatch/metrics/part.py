@@ -7,8 +7,6 @@ from dataclasses import replace
 
 import numpy as np
 
-from trackwatch.errors import InputError
-from trackwatch.frames import Frames
 from trackwatch.metrics.breakdown import breakdown_of
 from trackwatch.metrics.clear import Clear
 from trackwatch.metrics.hota import Hota
@@ -19,6 +17,8 @@ from trackwatch.metrics.scoring import Scoring
 from trackwatch.metrics.screening import check_labels, confident, mark_repeats, overlaps_of
 from trackwatch.metrics.tally import Tally
 from trackwatch.metrics.totals import Breakdown, Totals
+from trackwatch.model.errors import InputError
+from trackwatch.model.frames import Frames
 
 _NONE = Frames.empty()
 _NOTHING = Overlaps(_NONE, _NONE, _NONE, _NONE.ids, _NONE.ids, _NONE.scores)

@@ -10,9 +10,9 @@ from typing import Literal
 
 import numpy as np
 
-from trackwatch.frames import Ints
 from trackwatch.metrics.matching import Matching
 from trackwatch.metrics.scoring import Scoring
+from trackwatch.model.frames import Ints
 
 Kind = Literal["break", "swap"]
 _Object = tuple[str, str]  # a label id, and its class where that tells objects apart

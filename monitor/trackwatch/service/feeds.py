@@ -7,13 +7,13 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from trackwatch.frames import Frames
-from trackwatch.refusal import Reason, Refusal
+from trackwatch.client.messages import Tracks, is_untracked
+from trackwatch.model.frames import Frames
+from trackwatch.model.refusal import Reason, Refusal
 from trackwatch.store.catalog import Catalog, Run
 from trackwatch.store.checks import Checks
 from trackwatch.store.footage import Footage
 from trackwatch.store.fresh import Batch
-from trackwatch.wire import Tracks, is_untracked
 
 _REMEMBERED_RUNS = 16
 _BLOCK = 64

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from trackwatch.refusal import Refusal
+from trackwatch.client.messages import Labels, Message, Tracks
+from trackwatch.model.refusal import Refusal
 from trackwatch.service.feeds import Feed
 from trackwatch.settings import Limits
 from trackwatch.store import database
@@ -10,7 +11,6 @@ from trackwatch.store.catalog import Catalog
 from trackwatch.store.checks import Checks
 from trackwatch.store.join import Address, Joiner
 from trackwatch.store.labels import LabelStore
-from trackwatch.wire import Labels, Message, Tracks
 
 # The connection that a message came on; None for a subscription.
 Sender = bytes | None

@@ -10,16 +10,16 @@ from collections.abc import Iterable, Iterator, Mapping
 import msgspec
 import zmq
 
-from trackwatch.errors import InputError
+from trackwatch.client.messages import Message
 from trackwatch.formats import deepstream
-from trackwatch.health import Health, Worker
-from trackwatch.refusal import Reason, Refusal
-from trackwatch.service.decoding import Unusable, decode
+from trackwatch.ingest.decoding import Unusable, decode
+from trackwatch.ingest.sockets import Socket
+from trackwatch.model.errors import InputError
+from trackwatch.model.refusal import Reason, Refusal
+from trackwatch.service.health import Health, Worker
 from trackwatch.service.intake import Intake, Sender
-from trackwatch.service.sockets import Socket
 from trackwatch.service.workers import note_write
 from trackwatch.settings import Limits, Subscription
-from trackwatch.wire import Message
 
 log = logging.getLogger(__name__)
 

@@ -14,8 +14,8 @@ from dataclasses import dataclass
 from functools import partial
 from importlib import import_module
 
-from trackwatch.errors import InputError
-from trackwatch.health import Health, Worker
+from trackwatch.model.errors import InputError
+from trackwatch.service.health import Health, Worker
 from trackwatch.service.workers import repeat
 from trackwatch.settings import Settings
 from trackwatch.store import database

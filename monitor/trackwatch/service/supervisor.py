@@ -16,9 +16,10 @@ from pathlib import Path
 
 import zmq
 
-from trackwatch.errors import InputError
-from trackwatch.health import Health
-from trackwatch.service import sockets, workers
+from trackwatch.ingest import sockets
+from trackwatch.model.errors import InputError
+from trackwatch.service import workers
+from trackwatch.service.health import Health
 from trackwatch.service.intake import Intake
 from trackwatch.service.receiver import Receiver
 from trackwatch.settings import Settings, host_and_port
@@ -48,7 +49,7 @@ def serve(settings: Settings) -> int:
         http = enter(_listening(settings.http))
         catalog = enter(closing(_open_store(settings)))
         children = [
-            enter(_running("trackwatch.service.keeper", settings, health)),
+            enter(_running("trackwatch.service.archiver", settings, health)),
             enter(_running("trackwatch.service.scorer", settings, health)),
             enter(_running("trackwatch.web.server", settings, health, http, token)),
         ]

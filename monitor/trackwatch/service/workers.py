@@ -12,7 +12,7 @@ import threading
 from collections.abc import Callable
 from importlib import import_module
 
-from trackwatch.health import Health, Worker
+from trackwatch.service.health import Health, Worker
 from trackwatch.settings import Settings
 
 log = logging.getLogger(__name__)

@@ -13,7 +13,7 @@ from typing import Any, NamedTuple, TypeVar
 import msgspec
 import zstandard
 
-from trackwatch.frames import Frames
+from trackwatch.model.frames import Frames
 from trackwatch.store import chunks, database
 from trackwatch.store.catalog import Catalog
 

@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterable
 from contextlib import closing
 from pathlib import Path
 
-from trackwatch.errors import InputError
+from trackwatch.model.errors import InputError
 from trackwatch.store import database
 from trackwatch.store.archive import Archive
 from trackwatch.store.catalog import FILE, Catalog

@@ -10,8 +10,8 @@ from operator import attrgetter
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from trackwatch.errors import InputError
-from trackwatch.frames import Frames
+from trackwatch.model.errors import InputError
+from trackwatch.model.frames import Frames
 from trackwatch.store import database
 
 FILE = "catalog.sqlite"

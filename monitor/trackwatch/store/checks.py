@@ -4,12 +4,12 @@ from __future__ import annotations
 
 import time
 
-from trackwatch.errors import InputError
-from trackwatch.messages import labels_from
+from trackwatch.client.messages import UNTRACKED, Id, Labels, Message
 from trackwatch.metrics.screening import check_labels
-from trackwatch.refusal import Reason, Refusal
+from trackwatch.model.conversion import labels_from
+from trackwatch.model.errors import InputError
+from trackwatch.model.refusal import Reason, Refusal
 from trackwatch.settings import Limits
-from trackwatch.wire import UNTRACKED, Id, Labels, Message
 
 
 class Checks:

@@ -13,7 +13,7 @@ import numpy as np
 import zstandard
 from numpy.typing import NDArray
 
-from trackwatch.frames import Floats, Frames, Ints, starts_of
+from trackwatch.model.frames import Floats, Frames, Ints, starts_of
 
 _decode = msgspec.msgpack.Decoder(tuple[bytes, bytes, list[bytes]]).decode
 _decode_names = msgspec.msgpack.Decoder(tuple[list[str], list[str]]).decode

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 
-from trackwatch.errors import InputError
+from trackwatch.model.errors import InputError
 from trackwatch.store import database
 from trackwatch.store.catalog import Catalog
 

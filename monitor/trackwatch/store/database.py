@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from trackwatch.errors import InputError
+from trackwatch.model.errors import InputError
 
 FORMAT = 1
 _PATIENCE = 30  # seconds to wait for another writer

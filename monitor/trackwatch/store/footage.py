@@ -8,7 +8,7 @@ from typing import Any, Literal, TypeVar
 
 import numpy as np
 
-from trackwatch.frames import Floats, Frames, Ints
+from trackwatch.model.frames import Floats, Frames, Ints
 from trackwatch.store import chunks, fresh
 from trackwatch.store.archive import Archive, Moved
 from trackwatch.store.catalog import Catalog, Run

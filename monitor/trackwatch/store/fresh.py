@@ -11,8 +11,8 @@ import msgspec
 import numpy as np
 from numpy.typing import NDArray
 
-from trackwatch.frames import Floats, Frames, Ints, starts_of
-from trackwatch.wire import Id, Track, is_untracked
+from trackwatch.client.messages import Id, Track, is_untracked
+from trackwatch.model.frames import Floats, Frames, Ints, starts_of
 
 _ROW = np.dtype([("id", "<u4"), ("class", "<u4"), ("box", "<f4", 4), ("score", "<f4")])
 _STAMP = np.dtype([("number", "<i8"), ("time", "<f8")])

@@ -9,9 +9,10 @@ from typing import Any, Literal
 
 import numpy as np
 
+from trackwatch.client.messages import Labels
 from trackwatch.formats import Reading
-from trackwatch.messages import labels_from
-from trackwatch.refusal import Reason, Refusal
+from trackwatch.model.conversion import labels_from
+from trackwatch.model.refusal import Reason, Refusal
 from trackwatch.settings import Settings
 from trackwatch.store import database
 from trackwatch.store.catalog import Catalog, Run
@@ -24,7 +25,6 @@ from trackwatch.store.open_part import OpenPart, row_of
 from trackwatch.store.parts import cut
 from trackwatch.store.sums import Sums
 from trackwatch.store.windows import Window
-from trackwatch.wire import Labels
 
 Joined = dict[Place, Labels]
 Change = Literal["new", "replaced", "unchanged"]

@@ -7,11 +7,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from trackwatch.frames import Floats, Ints
-from trackwatch.refusal import Reason, Refusal
+from trackwatch.client.messages import Labels
+from trackwatch.model.frames import Floats, Ints
+from trackwatch.model.refusal import Reason, Refusal
 from trackwatch.store.catalog import Catalog, Run
 from trackwatch.store.footage import Footage
-from trackwatch.wire import Labels
 
 # Half a frame is taken to be no longer than this, in seconds.
 REACH = 5.0
@@ -89,7 +89,7 @@ class Joiner:
         nearest = np.abs(times - address.time).argmin()
         if abs(times[nearest] - address.time) > min(period / 2, REACH) + 1e-6:
             return None
-        # While frames still come, the next may be nearer. The keeper asks again when they stop.
+        # While frames still come, the next may be nearer. The archiver asks again when they stop.
         newest = numbers[nearest] == run.last_frame
         if newest and address.time > times[nearest] + 1e-3 and self._catalog.value(_LIVE, run.id):
             return None

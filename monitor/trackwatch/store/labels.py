@@ -11,12 +11,12 @@ from typing import NamedTuple
 import msgspec
 import numpy as np
 
-from trackwatch.frames import Frames
-from trackwatch.messages import labels_from
-from trackwatch.refusal import Reason, Refusal
+from trackwatch.client.messages import Label, Labels
+from trackwatch.model.conversion import labels_from
+from trackwatch.model.frames import Frames
+from trackwatch.model.refusal import Reason, Refusal
 from trackwatch.store.catalog import Catalog, Run
 from trackwatch.store.join import REACH, Address, Joiner, Place
-from trackwatch.wire import Label, Labels
 
 _decode = msgspec.msgpack.Decoder(list[Label]).decode
 _OF_CLIP = "FROM labels WHERE camera = ? AND clip = ? AND run = ? AND frame BETWEEN ? AND ?"

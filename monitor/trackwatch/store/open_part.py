@@ -8,13 +8,13 @@ from itertools import pairwise
 
 from trackwatch import alignment
 from trackwatch.drift import evidence_of
-from trackwatch.errors import InputError
 from trackwatch.formats import DEFAULT_FPS, Reading
-from trackwatch.frames import Frames
 from trackwatch.metrics.estimate import Presence, estimate_part, span_of
 from trackwatch.metrics.part import Part
 from trackwatch.metrics.scoring import Scoring
 from trackwatch.metrics.switches import ends_of, switches_of
+from trackwatch.model.errors import InputError
+from trackwatch.model.frames import Frames
 from trackwatch.store.catalog import Run
 from trackwatch.store.footage import Footage
 from trackwatch.store.labels import LabelledFrame

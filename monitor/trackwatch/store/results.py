@@ -15,11 +15,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from trackwatch import coding
 from trackwatch.drift import Evidence
-from trackwatch.frames import Floats
 from trackwatch.metrics.switches import Ends, Switch
 from trackwatch.metrics.totals import Breakdown, Totals
+from trackwatch.model import encoding
+from trackwatch.model.frames import Floats
 from trackwatch.settings import Settings
 from trackwatch.store import database
 from trackwatch.store.catalog import Catalog
@@ -86,7 +86,7 @@ class Results:
     def prepare(cls, catalog: Catalog, settings: Settings) -> None:
         """Start afresh unless the file is sound and was made from this catalog in this way."""
         path = catalog.folder / FILE
-        basis = coding.encode((_method(), settings.scoring, float(settings.windows.part_seconds)))
+        basis = encoding.encode((_method(), settings.scoring, float(settings.windows.part_seconds)))
         newest = catalog.value("SELECT seq FROM sqlite_sequence WHERE name = 'changes'") or 0
         oldest = catalog.value("SELECT min(id) FROM changes") or newest + 1
         if path.exists():
@@ -145,10 +145,10 @@ class Results:
         return Sums.of(sum(map(self._sums, parts), NOTHING))
 
     def analysis(self, part: PartRow) -> Analysis:
-        return coding.decode(self._blob("analysis FROM extras", part), Analysis)
+        return encoding.decode(self._blob("analysis FROM extras", part), Analysis)
 
     def details(self, part: PartRow) -> Details:
-        return coding.decode(self._blob("details FROM extras", part), Details)
+        return encoding.decode(self._blob("details FROM extras", part), Details)
 
     def put(
         self, old: PartRow | None, part: PartRow, sums: Sums, analysis: Analysis, details: Details
@@ -157,7 +157,7 @@ class Results:
         new = flat(sums)
         self._change_total(part.camera, self._sums(old) if old else NOTHING, new)
         self.db.execute(f"REPLACE INTO parts VALUES (?{', ?' * len(part)})", (*part, new.data))
-        blobs = map(coding.encode, (analysis, details))
+        blobs = map(encoding.encode, (analysis, details))
         self.db.execute("REPLACE INTO extras VALUES (?, ?, ?, ?, ?)", (*part.key, *blobs))
 
     def grow(self, part: PartRow, labelled: Totals) -> None:

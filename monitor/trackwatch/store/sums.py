@@ -8,9 +8,9 @@ from typing import Any
 
 import numpy as np
 
-from trackwatch.frames import Floats
 from trackwatch.metrics.estimate import EstimateTotals
 from trackwatch.metrics.totals import Additive, Totals
+from trackwatch.model.frames import Floats
 
 
 @dataclass(frozen=True, eq=False)

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 
-from trackwatch import coding
 from trackwatch.drift import Report, Suspect, Watcher
+from trackwatch.model import encoding
 from trackwatch.store.catalog import Catalog
 
 
@@ -16,7 +16,7 @@ def state(catalog: Catalog, camera: str) -> bytes | None:
 
 def row(camera: str, watcher: Watcher) -> tuple[str, bytes, bytes]:
     """Apart from `save`, so that the catalog is not locked while this is worked out."""
-    return camera, coding.encode(watcher.report()), watcher.dump()
+    return camera, encoding.encode(watcher.report()), watcher.dump()
 
 
 def save(catalog: Catalog, watcher: tuple[str, bytes, bytes]) -> None:
@@ -25,7 +25,7 @@ def save(catalog: Catalog, watcher: tuple[str, bytes, bytes]) -> None:
 
 def report(catalog: Catalog, camera: str) -> Report | None:
     stored = catalog.value("SELECT report FROM watchers WHERE camera = ?", camera)
-    return coding.decode(stored, Report) if stored else None
+    return encoding.decode(stored, Report) if stored else None
 
 
 def add_suspects(catalog: Catalog, camera: str, suspects: Iterable[tuple[int, Suspect]]) -> None:

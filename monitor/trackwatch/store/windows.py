@@ -9,11 +9,11 @@ from functools import cache
 from typing import Any, NamedTuple
 
 from trackwatch import drift
-from trackwatch.evaluation import estimates_dict
 from trackwatch.metrics.estimate import Estimates, estimates_of
 from trackwatch.metrics.scores import Scores, scores_by, scores_of
 from trackwatch.metrics.scoring import Scoring
 from trackwatch.metrics.totals import Breakdown
+from trackwatch.scoring.evaluation import estimates_dict
 from trackwatch.settings import Settings, Windows
 from trackwatch.store.catalog import Catalog
 from trackwatch.store.results import PartRow, Results

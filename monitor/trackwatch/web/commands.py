@@ -12,7 +12,7 @@ from starlette.requests import Request
 from starlette.responses import Response, StreamingResponse
 from starlette.routing import Route
 
-from trackwatch.errors import InputError
+from trackwatch.model.errors import InputError
 from trackwatch.store import baselines, clips, exporting, importing, windows
 from trackwatch.store.catalog import Catalog
 from trackwatch.store.results import Results

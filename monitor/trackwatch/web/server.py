@@ -14,15 +14,15 @@ from starlette.requests import Request
 from starlette.responses import PlainTextResponse, Response
 from starlette.routing import Route
 
-from trackwatch.errors import InputError
-from trackwatch.health import Health
+from trackwatch.model.errors import InputError
+from trackwatch.service.health import Health
 from trackwatch.settings import Settings
 from trackwatch.web import review
 from trackwatch.web.access import Guard
 from trackwatch.web.commands import Commands
-from trackwatch.web.exporter import Exporter
-from trackwatch.web.exposition import CONTENT_TYPE
 from trackwatch.web.fleet import Fleet
+from trackwatch.web.prometheus.exporter import Exporter
+from trackwatch.web.prometheus.exposition import CONTENT_TYPE
 
 
 def application(settings: Settings, health: Health, token: str | None) -> Starlette:

@@ -16,10 +16,10 @@ from tests.support.needs import data
 from tests.support.writers import SIZE, Box
 from trackwatch.alignment import check
 from trackwatch.cli import evaluate
-from trackwatch.errors import InputError
 from trackwatch.formats import Reading, read_pair
-from trackwatch.frames import Frames
 from trackwatch.metrics.scoring import Scoring
+from trackwatch.model.errors import InputError
+from trackwatch.model.frames import Frames
 
 FRAMES = range(1, 121)
 TRUTH = writers.walkers(FRAMES)

@@ -8,7 +8,7 @@ from typer.testing import CliRunner
 from tests.support.processes import trackwatch
 from tests.support.videos import decoded, number_in, record, square, steady
 from trackwatch.cli.overlay import command
-from trackwatch.errors import InputError
+from trackwatch.model.errors import InputError
 
 OLD, NEW = "../../escaped", "/tmp/[b]escaped"
 

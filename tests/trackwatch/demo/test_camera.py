@@ -4,9 +4,9 @@ from trackwatch.demo.backdrop import backdrop
 from trackwatch.demo.camera import Camera
 from trackwatch.demo.places import PLACES
 from trackwatch.demo.tracker import HASTY, Tracker
-from trackwatch.evaluation import score_frames
-from trackwatch.frames import Frames
 from trackwatch.metrics.scoring import Scoring
+from trackwatch.model.frames import Frames
+from trackwatch.scoring.evaluation import score_frames
 
 
 def evaluated(camera):

@@ -7,7 +7,7 @@ import pytest
 
 from tests.support.days import Square
 from trackwatch.drift import Drift, Suspect, Watcher
-from trackwatch.frames import Frames
+from trackwatch.model.frames import Frames
 
 FPS = 10
 

@@ -8,10 +8,10 @@ import pytest
 from tests.support.days import Square
 from tests.support.loops import part_of
 from trackwatch.drift import SCORES, Drift, Evidence, evidence_of, judge
-from trackwatch.errors import InputError
-from trackwatch.frames import Frames
 from trackwatch.metrics.scores import scores_of
 from trackwatch.metrics.scoring import Scoring
+from trackwatch.model.errors import InputError
+from trackwatch.model.frames import Frames
 
 FPS = 2
 

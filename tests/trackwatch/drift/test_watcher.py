@@ -12,8 +12,8 @@ from tests.support.days import Square, town_day, troubled
 from tests.support.loops import Loop, Output
 from tests.support.needs import reference_rows
 from trackwatch.drift import SIGNALS, Drift, Watcher
-from trackwatch.errors import InputError
-from trackwatch.frames import Frames
+from trackwatch.model.errors import InputError
+from trackwatch.model.frames import Frames
 
 
 def verdicts(square, watcher=None, start=0):

@@ -2,10 +2,10 @@ import json
 
 import pytest
 
-from trackwatch.errors import InputError
+from trackwatch.client.messages import Track, Tracks
 from trackwatch.formats.deepstream import tracks_message
 from trackwatch.formats.times import parse_time
-from trackwatch.wire import Track, Tracks
+from trackwatch.model.errors import InputError
 
 
 def payload(*objects, **fields):

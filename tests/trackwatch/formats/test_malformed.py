@@ -12,10 +12,10 @@ from hypothesis import strategies as st
 
 from tests.support import writers
 from tests.support.writers import SIZE, json_lines, save, walkers, zipped
-from trackwatch.errors import InputError
 from trackwatch.formats import Reading, limits, read_labels, read_pair, read_tracks
 from trackwatch.formats.deepstream import tracks_message
 from trackwatch.formats.times import parse_time
+from trackwatch.model.errors import InputError
 
 pytestmark = pytest.mark.filterwarnings("error")
 

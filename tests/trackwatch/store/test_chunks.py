@@ -4,7 +4,7 @@ import numpy as np
 from hypothesis import given
 from hypothesis import strategies as st
 
-from trackwatch.frames import Frames
+from trackwatch.model.frames import Frames
 from trackwatch.store import chunks
 
 NUMBER = st.floats(width=32, allow_nan=False)

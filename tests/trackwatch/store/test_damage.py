@@ -4,7 +4,7 @@ from contextlib import closing
 import pytest
 
 from tests.support.rig import Rig, scores, stream, tracks
-from trackwatch.errors import InputError
+from trackwatch.model.errors import InputError
 from trackwatch.settings import Retention
 from trackwatch.store.archive import Archive
 

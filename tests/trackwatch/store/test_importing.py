@@ -2,9 +2,9 @@ import msgspec
 import pytest
 
 from tests.support.rig import START, labels, tracks
+from trackwatch.client.messages import Labels
 from trackwatch.formats import Reading
 from trackwatch.store.importing import Upload, import_clip
-from trackwatch.wire import Labels
 
 
 @pytest.mark.parametrize("tracks_first", [True, False])

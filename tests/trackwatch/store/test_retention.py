@@ -18,7 +18,7 @@ def fill(rig, sent):
 
 def tidy(rig, days_later=0):
     with mock.patch("time.time", return_value=time.time() + days_later * 86400):
-        while rig.keeper.tidy():
+        while rig.archiver.tidy():
             pass
 
 

@@ -13,11 +13,11 @@ import pytest
 
 from tests.support.review import served
 from tests.support.rig import FPS, START, Rig, labels, tracks
+from trackwatch.rendering import render_worker
+from trackwatch.rendering.cache import Cache, Rendered
 from trackwatch.settings import Camera
-from trackwatch.web.review import studio
-from trackwatch.web.review.cache import Cache, Rendered
 from trackwatch_overlays import Recording
-from trackwatch_overlays.writer import write_video
+from trackwatch_overlays.video.writer import write_video
 
 HOSTILE = '../<b>"门"/..'
 
@@ -133,7 +133,9 @@ def test_positions_on_the_ground_are_drawn_too(site):
 def test_a_hung_worker_holds_up_no_scrape_and_is_replaced(site, monkeypatch):
     site.get("/switch.jpg", **one_switch(site, "warm"))
     (worker,) = site.workers()
-    assert os.getpriority(os.PRIO_PROCESS, worker.pid) >= min(os.nice(0) + studio.NICENESS, 19)
+    assert os.getpriority(os.PRIO_PROCESS, worker.pid) >= min(
+        os.nice(0) + render_worker.NICENESS, 19
+    )
     this = one_switch(site, "hung")
     os.kill(worker.pid, signal.SIGSTOP)
     with ThreadPoolExecutor(50) as pool:  # more than the server has threads
@@ -145,7 +147,7 @@ def test_a_hung_worker_holds_up_no_scrape_and_is_replaced(site, monkeypatch):
 
     (worker,) = site.workers()
     os.kill(worker.pid, signal.SIGSTOP)
-    monkeypatch.setattr(studio, "PATIENCE", 0.1)
+    monkeypatch.setattr(render_worker, "PATIENCE", 0.1)
     answer = site.ask("/switch.mp4", **this)
     assert (answer.status, "took more than" in answer.text) == (503, True)
     worker.join(60)
@@ -155,7 +157,7 @@ def test_a_hung_worker_holds_up_no_scrape_and_is_replaced(site, monkeypatch):
 def test_a_video_overtakes_thumbnails_and_abandoned_ones_are_skipped(tmp_path):
     drawn = []
 
-    class Noting(studio.Studio):
+    class Noting(render_worker.Studio):
         async def _ask(self, job):
             await asyncio.sleep(0)
             drawn.append(job.name)
@@ -163,7 +165,7 @@ def test_a_video_overtakes_thumbnails_and_abandoned_ones_are_skipped(tmp_path):
 
     async def ask(names):
         noting = Noting(Cache(tmp_path, 1e6))
-        jobs = [studio.Job(name, *[None] * 5) for name in names]
+        jobs = [render_worker.Job(name, *[None] * 5) for name in names]
         asked = [noting.render(j, lambda j=j: asyncio.sleep(0, "left" in j.name)) for j in jobs]
         await asyncio.gather(*asked, return_exceptions=True)
 

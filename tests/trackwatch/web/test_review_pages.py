@@ -12,15 +12,15 @@ import pytest
 from tests.support.needs import ROOT
 from tests.support.review import served
 from tests.support.rig import FPS, START, Rig, labels, tracks
-from trackwatch import coding
 from trackwatch.drift import SCORES, SIGNALS, Report
-from trackwatch.health import Worker
 from trackwatch.metrics.estimate import Interval
+from trackwatch.model import encoding
+from trackwatch.service.health import Worker
 from trackwatch.settings import Camera, Windows
 from trackwatch.store import verdicts, watchers
 from trackwatch.store.archive import Archive
 from trackwatch.web.review import charts, words
-from trackwatch.web.review.standing import Scored
+from trackwatch.web.review.status import Scored
 
 HOSTILE = [
     "<script>alert(1)</script>",
@@ -91,7 +91,7 @@ def fleet(tmp_path_factory):
             rig.send([message | {"objects": halved}])
         rig.send([tracks(1, camera="unlabelled"), labels(1, camera="no-tracks")])
         report = Report({"jumps": 9.0, "new_ids": 1.0}, {"jumps": 0.5}, True, ("jumps",))
-        watchers.save(rig.catalog, ("odd", coding.encode(report), b""))
+        watchers.save(rig.catalog, ("odd", encoding.encode(report), b""))
         scrape = rig.scrape()
         with served(rig.settings) as site:
             site.scrape = scrape

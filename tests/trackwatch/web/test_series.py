@@ -2,8 +2,8 @@ import re
 
 from tests.support.needs import ROOT
 from tests.support.rig import labels, tracks
-from trackwatch.refusal import Reason
-from trackwatch.web.series import HELP
+from trackwatch.model.refusal import Reason
+from trackwatch.web.prometheus.series import HELP
 
 
 def first_cells(page):

@@ -6,7 +6,6 @@ from dataclasses import replace
 
 import numpy as np
 
-from trackwatch.frames import Frames, Ints
 from trackwatch.metrics.estimate.constants import FITTED, Constants
 from trackwatch.metrics.estimate.detection import Detection
 from trackwatch.metrics.estimate.identity import Identity
@@ -17,6 +16,7 @@ from trackwatch.metrics.estimate.totals import EstimateTotals
 from trackwatch.metrics.estimate.uncertainty import uncertainty_of
 from trackwatch.metrics.matching import Matching
 from trackwatch.metrics.scoring import Scoring
+from trackwatch.model.frames import Frames, Ints
 
 
 def estimate_part(

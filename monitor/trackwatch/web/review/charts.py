@@ -9,7 +9,7 @@ from statistics import median
 
 from trackwatch.metrics.estimate import Interval
 from trackwatch.web.review.history import Change, Stretch
-from trackwatch.web.review.standing import Scored
+from trackwatch.web.review.status import Scored
 
 NARROWEST = 1.0  # a short clip on a long axis must stay visible
 LEAST_CHANGE = 0.05  # a healthy camera's clips differ by a few points. A rate must double or halve.

@@ -13,7 +13,7 @@ from trackwatch.store.results import PartRow, Results
 from trackwatch.store.sums import Sums
 from trackwatch.store.switches import Filter
 from trackwatch.store.windows import Window
-from trackwatch.web.review.standing import Scored
+from trackwatch.web.review.status import Scored
 
 # These bound the work for a page, however old the camera is.
 MOST_PARTS = 96

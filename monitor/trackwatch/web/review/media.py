@@ -10,18 +10,18 @@ from starlette.exceptions import HTTPException
 from starlette.requests import Request
 from starlette.responses import FileResponse, RedirectResponse, Response
 
+from trackwatch.rendering.cache import NAME_PATTERN, Cache, Rendered
+from trackwatch.rendering.excerpt import Excerpt
+from trackwatch.rendering.render_worker import Job, NotDrawn, RenderWorker
 from trackwatch.store.switches import Switches
 from trackwatch.web.fleet import Fleet
 from trackwatch.web.review import query, views
-from trackwatch.web.review.cache import NAME_PATTERN, Cache, Rendered
-from trackwatch.web.review.excerpt import Excerpt
-from trackwatch.web.review.studio import Job, NotDrawn, Studio
 
 
 class Media:
     def __init__(self, fleet: Fleet) -> None:
         self._fleet, self._cache = fleet, Cache.of(fleet.settings)
-        self._studio, self._version = Studio(self._cache), version("trackwatch")
+        self._worker, self._version = RenderWorker(self._cache), version("trackwatch")
         self._preparing = {suffix: asyncio.Lock() for suffix in (".mp4", ".jpg")}
 
     async def thumbnail(self, request: Request) -> Response:
@@ -51,7 +51,7 @@ class Media:
         async with self._preparing[suffix]:
             job = await asyncio.to_thread(self._job, request, suffix)
         try:
-            return job.name, await self._studio.render(job, request.is_disconnected)
+            return job.name, await self._worker.render(job, request.is_disconnected)
         except NotDrawn as error:
             raise HTTPException(503, f"This switch could not be drawn: {error}.") from error
 

@@ -8,16 +8,16 @@ from typing import Any, NamedTuple
 
 from starlette.requests import Request
 
-from trackwatch.health import Health
+from trackwatch.rendering.excerpt import Excerpt
+from trackwatch.service.health import Health
 from trackwatch.store import verdicts
 from trackwatch.store.catalog import Catalog
 from trackwatch.store.switches import Listed, Switches
 from trackwatch.store.windows import Baseline, baselines
 from trackwatch.web.fleet import Fleet
 from trackwatch.web.review import query
-from trackwatch.web.review.excerpt import Excerpt
 from trackwatch.web.review.history import MOST_PARTS, History
-from trackwatch.web.review.standing import PROBLEMS, MonitorStanding, Standing
+from trackwatch.web.review.status import PROBLEMS, CameraStatus, MonitorStatus
 
 SWITCHES_A_PAGE = 24
 
@@ -33,11 +33,11 @@ class Pages:
 
     def fleet(self, request: Request) -> Content:
         with self._fleet.store() as (catalog, results):
-            monitor = MonitorStanding.of(self._health, catalog, results)
+            monitor = MonitorStatus.of(self._health, catalog, results)
             states = self._fleet.states(catalog, results)
         now, words = time.time(), request.query_params.get("q", "")
-        cameras = [Standing.of(state, self._settings, now) for state in states]
-        cameras = sorted((each for each in cameras if each.matches(words)), key=Standing.rank)
+        cameras = [CameraStatus.of(state, self._settings, now) for state in states]
+        cameras = sorted((each for each in cameras if each.matches(words)), key=CameraStatus.rank)
         counts = {name: sum(name in each.problems for each in cameras) for name in PROBLEMS}
         return Content(
             {"monitor": monitor, "cameras": cameras},
@@ -55,8 +55,8 @@ class Pages:
             newest = history.newest(settings.windows.part_seconds)
             parts, report, summary = newest[:MOST_PARTS], state.report, state.summary
             data = {
-                "monitor": MonitorStanding.of(self._health, catalog, results),
-                "camera": Standing.of(state, settings, time.time()),
+                "monitor": MonitorStatus.of(self._health, catalog, results),
+                "camera": CameraStatus.of(state, settings, time.time()),
                 "signals": report.signals if report else {},
                 "usual_signals": report.usual if report else {},
                 "parts": [history.stretch([part]) for part in parts],

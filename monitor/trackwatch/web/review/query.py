@@ -8,8 +8,8 @@ from contextlib import suppress
 from starlette.exceptions import HTTPException
 from starlette.requests import Request
 
-from trackwatch.errors import InputError
 from trackwatch.formats.times import parse_time
+from trackwatch.model.errors import InputError
 from trackwatch.store.catalog import Catalog
 from trackwatch.store.switches import ID_PATTERN, KINDS, Filter, Listed, Switches
 

@@ -9,7 +9,7 @@ from starlette.responses import Response
 from starlette.routing import BaseRoute, Mount, Route
 from starlette.staticfiles import StaticFiles
 
-from trackwatch.health import Health
+from trackwatch.service.health import Health
 from trackwatch.web.fleet import Fleet
 from trackwatch.web.review import views
 from trackwatch.web.review.judging import Judging

@@ -1,0 +1,1 @@
+"""The tracker's side of the socket."""

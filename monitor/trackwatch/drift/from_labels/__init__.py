@@ -1,0 +1,1 @@
+"""Drift that labels show."""

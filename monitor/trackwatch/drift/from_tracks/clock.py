@@ -1,0 +1,85 @@
+"""Footage time: capture time with its gaps and jumps taken out."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from trackwatch.model.frames import Bools, Floats, Frames, Ints
+
+LONGEST_STEP = 2.5  # seconds between frames beyond which the feed or its clock has jumped
+LONGEST_LOSS = 0.5  # seconds of lost frames that tracks can be followed through
+SETTLING = 0.9  # seconds after a gap in which tracks appear only because the feed is back
+FAR_AHEAD = 10_000  # frames
+
+
+@dataclass(frozen=True)
+class Timing:
+    """When each frame of a batch is."""
+
+    first: int  # frames that came before the batch
+    before: float  # footage time of the last of those
+    at: Floats
+    elapsed: Floats
+    settled: Floats  # since when the feed has been whole
+    whole: Bools  # it is by this frame
+    objects: Ints
+    even: Bools  # this step in frame numbers is like the one before
+
+
+@dataclass
+class Clock:
+    run: int | None = None
+    lowest: int = 0  # the frames from `lowest` to `number` have been seen, or come too late
+    number: int = 0
+    stride: int = 1  # the last step in frame numbers: a tracker may take every third frame
+    time: float = 0.0
+    frames: int = 0
+    footage: float = 0.0
+    settled: float = 0.0
+
+    def unseen(self, run: int, tracks: Frames) -> Frames:
+        """The frames of a batch that do not repeat earlier ones."""
+        if run != self.run or tracks.numbers[0] > self.number or tracks.numbers[-1] < self.lowest:
+            return tracks
+        return tracks.between(self.number + 1, int(tracks.numbers[-1]))
+
+    def continues(self, run: int, number: int) -> bool:
+        return run == self.run and 0 < number - self.number < FAR_AHEAD
+
+    def advance(self, run: int, tracks: Frames) -> Timing:
+        if tracks.times is None:
+            raise ValueError("drift is judged in capture time, so frames need `times`")
+        numbers, times = tracks.numbers, tracks.times
+        strides = np.maximum(numbers - _previous(self.number, numbers), 1)
+        steps = times - _previous(self.time, times)
+        change = strides / _previous(self.stride, strides)
+        gaps = (np.abs(steps) > LONGEST_STEP) | ((change > 1.4) & (steps > LONGEST_LOSS))
+        even = (change > 0.8) & (change < 1.25)
+        if not self.continues(run, int(numbers[0])):
+            self.run, self.lowest, gaps[0] = run, int(numbers[0]), True
+        # Whole multiples of 2⁻²⁰ s add up exactly, however the frames are split into batches.
+        elapsed = np.rint(np.where(gaps | (steps < 0), 0, steps) * 2**20) / 2**20
+        at = self.footage + elapsed.cumsum()
+        settled = np.maximum.accumulate(np.where(gaps, at + SETTLING, self.settled))
+        timing = Timing(
+            self.frames,
+            self.footage,
+            at,
+            elapsed,
+            settled,
+            at >= settled,
+            tracks.counts,
+            even & ~gaps,
+        )
+        self.number, self.stride, self.time = int(numbers[-1]), int(strides[-1]), float(times[-1])
+        self.frames += len(numbers)
+        self.footage, self.settled = float(at[-1]), float(settled[-1])
+        return timing
+
+
+def _previous(first: float, values: Ints | Floats) -> NDArray[Any]:
+    return np.concatenate([[first], values[:-1]])

@@ -1,0 +1,137 @@
+"""What happened to the tracks in one batch. Nothing here depends on a later frame, so the events
+are the same however the frames are split into batches.
+"""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from trackwatch.drift.from_tracks.clock import Timing
+from trackwatch.drift.from_tracks.trails import REMEMBERED_SECONDS, Boxes, Trails, distance
+from trackwatch.model.frames import Bools, Floats, Ints
+
+SHORT_SECONDS = 1.0  # a track that lives longer is established
+DEAD_SECONDS = 2.0  # absence after which a track has ended
+VACANT_SECONDS = 1.2  # how long a lost track's place stays open for another id
+REACH = 0.5  # in box sizes, as are the next three
+HANDOVER_REACH = 0.2
+LEAST_JUMP = 0.1
+FASTEST = 3.0  # travel in a second; anything more is a jump
+MOST_ARRIVALS = 100  # a second. These two bound the work when every detection has a new id
+MOST_VACANCIES = 48
+
+
+@dataclass(frozen=True)
+class Events:
+    """Rows of the trails."""
+
+    births: Ints
+    deaths: Ints
+    death_frames: Ints  # where in the batch each death became certain
+    short: Bools  # for each death
+    takers: Ints  # rows that took the place of another track
+    givers: Ints  # and that track's row before it left
+    handover: Bools  # for each taker: it was born in the very next frame, on the very spot
+    rebirth: Bools  # it was born where an established track was lost
+    jump: Bools  # it left its own path for the other's
+    travel: Floats  # for each frame
+
+
+def events_in(trails: Trails, timing: Timing) -> Events:
+    position = trails.frame - timing.first
+    counted = (position >= 0) & timing.whole.take(position, mode="clip")
+    appears = (counted & ~trails.follows[:-1]).nonzero()[0]
+    away = trails.at[appears] - trails.at[appears - 1]
+    births = appears[trails.first[appears] | (away > REMEMBERED_SECONDS)]
+    stops = (~trails.follows[1:]).nonzero()[0]
+    returns = np.where(trails.last[stops], 2**62, trails.frame.take(stops + 1, mode="clip"))
+    deaths, death_frames = _deaths(trails, timing, stops, returns)
+    jumps, strain = _jumps(trails, counted & timing.even.take(position, mode="clip"))
+
+    most = int(MOST_ARRIVALS * max(5, timing.at[-1] - timing.before))
+    takers = np.concatenate([births, jumps])[:most]
+    givers, misfit = _nearest_vacancy(trails, takers, stops, returns, jumps)
+    born = np.arange(len(takers)) < len(births)
+    at_once = trails.frame[takers] == trails.frame[givers] + 1
+    handover = born & at_once & (misfit < HANDOVER_REACH)
+    rebirth = born & (misfit < REACH) & (trails.age(givers) >= SHORT_SECONDS)
+    # Where the whole cast changes in one frame, as at a cut in the video, being near means nothing.
+    cast = np.bincount(position[births], minlength=len(timing.at))
+    rebirth &= handover | (cast < np.maximum(timing.objects, 3))[position[takers]]
+    strain = np.concatenate([np.zeros(len(births), np.float32), strain])[:most]
+    jump = at_once & (misfit < np.minimum(strain / 2, REACH)) & (misfit < strain - LEAST_JUMP)
+    took = handover | rebirth | jump
+    return Events(
+        births=births,
+        deaths=deaths,
+        death_frames=death_frames,
+        short=trails.age(deaths) < SHORT_SECONDS,
+        takers=takers[took],
+        givers=givers[took],
+        handover=handover[took],
+        rebirth=rebirth[took],
+        jump=jump[took],
+        travel=_travel(trails, timing, counted),
+    )
+
+
+def _deaths(trails: Trails, timing: Timing, stops: Ints, returns: Ints) -> tuple[Ints, Ints]:
+    stopped = trails.at[stops]
+    frames = timing.at.searchsorted(stopped + DEAD_SECONDS)
+    dead = (stopped + DEAD_SECONDS > timing.before) & (frames < len(timing.at))
+    dead &= (frames + timing.first < returns) & (
+        stopped >= timing.settled.take(frames, mode="clip")
+    )
+    return stops[dead], frames[dead]
+
+
+def _jumps(trails: Trails, judged: Bools) -> tuple[Ints, Boxes]:
+    """Rows that are far from where their own track was heading, and how far."""
+    boxes = trails.boxes
+    moved = distance(boxes[:, 1:] - boxes[:, :-1], boxes[:, 1:]) > LEAST_JUMP
+    earlier = (moved & trails.follows[1:-1] & trails.follows[:-2] & judged[1:]).nonzero()[0]
+    before = trails.take(earlier)
+    strain = _misfit(trails.take(earlier + 1), before, before - trails.take(earlier - 1))
+    return earlier[strain > LEAST_JUMP] + 1, strain[strain > LEAST_JUMP]
+
+
+def _misfit(boxes: Boxes, earlier: Boxes, movement: Boxes) -> Boxes:
+    """How far boxes are from earlier ones, whether those stood still or moved on."""
+    offset = boxes - earlier
+    return np.minimum(distance(offset, boxes), distance(offset - movement, boxes))
+
+
+def _nearest_vacancy(
+    trails: Trails, arrivals: Ints, stops: Ints, returns: Ints, jumps: Ints
+) -> tuple[Ints, Boxes]:
+    """For each arrival, the best-fitting row that another track has just left, and the misfit."""
+    if not len(arrivals):
+        return arrivals, np.zeros(0, np.float32)
+    vacancies = np.concatenate([stops, jumps - 1])
+    order = trails.frame[vacancies].argsort(kind="stable")
+    open_until = np.concatenate([returns - 1, trails.frame[jumps]])[order]
+    vacancies = vacancies[order]
+    frame, left = trails.frame[arrivals], trails.frame[vacancies]
+    high = left.searchsorted(frame)
+    low = trails.at[vacancies].searchsorted(trails.at[arrivals] - VACANT_SECONDS)
+    width = max(1, min(MOST_VACANCIES, int((high - low).max())))
+    choices = np.maximum(high[:, None] - np.arange(1, width + 1), -1)
+    rows = vacancies[choices]
+    possible = (choices >= low[:, None]) & (open_until[choices] >= frame[:, None])
+    possible &= trails.track[rows] != trails.track[arrivals, None]
+    new, old = arrivals[possible.nonzero()[0]], rows[possible]
+    movement = trails.velocity(old) * (trails.frame[new] - trails.frame[old]).astype(np.float32)
+    misfit = np.full(rows.shape, np.inf, np.float32)
+    misfit[possible] = _misfit(trails.take(new), trails.take(old), movement)
+    best = np.arange(len(arrivals)), misfit.argmin(axis=1)
+    return rows[best], misfit[best]
+
+
+def _travel(trails: Trails, timing: Timing, counted: Bools) -> Floats:
+    boxes, marks = trails.take(trails.marks), trails.marks[1:]
+    travel = np.minimum(distance(boxes[:, 1:] - boxes[:, :-1], boxes[:, 1:]), FASTEST)
+    travel *= counted[marks] & ~trails.first[marks]
+    frames = np.maximum(trails.frame[marks] - timing.first, 0)
+    return np.asarray(np.bincount(frames, travel, len(timing.at)), np.float64)

@@ -1,0 +1,1 @@
+"""Labels on their way in and out: joining, importing, exporting, and asking for them."""

@@ -1,0 +1,1 @@
+"""Frames, ids and frame rates, and their conversion and encoding."""

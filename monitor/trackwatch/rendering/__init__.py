@@ -1,0 +1,1 @@
+"""Excerpts and thumbnails: what they show, who draws them, and where they are kept."""

@@ -1,0 +1,102 @@
+"""Turns frames and switches into the plain data that `trackwatch_overlays` draws."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterable
+
+import numpy as np
+
+from trackwatch.drift import Suspect
+from trackwatch.metrics.part import Part
+from trackwatch.metrics.scores import scores_of
+from trackwatch.metrics.scoring import Scoring
+from trackwatch.metrics.screening import confident
+from trackwatch.metrics.switches import Switch
+from trackwatch.model.frames import Bools, Frames, Ints
+from trackwatch_overlays import scene as drawn
+
+MOST_UPDATES = 200  # of the running scores: each one solves HOTA's matching again
+CLEAR_SECONDS = 0.3  # from a suspected switch to its pictures: at the moment, objects often overlap
+
+
+def scene_of(
+    tracks: Frames,
+    labels: Frames | None = None,
+    switches: Iterable[drawn.Switch] = (),
+    *,
+    fps: float,
+    scoring: Scoring,
+    title: str = "",
+    running_scores: bool = False,
+) -> drawn.Scene:
+    """Labels count only in frames that `tracks` holds. Ask for scores only of a whole part."""
+    tracks = confident(tracks, scoring)
+    labels = (Frames.empty() if labels is None else labels).only(tracks.numbers)
+    part = Part(scoring, fps)
+    scores: dict[int, dict[str, float]] = {}
+    step = math.ceil(len(labels) / (MOST_UPDATES if running_scores else 1))
+    for start in range(0, len(labels), step or 1):
+        first, last = labels.numbers[start : start + step][[0, -1]].tolist()
+        batch = labels.between(first, last)
+        part.extend(batch, tracks.between(first, last).only(batch.numbers))
+        if running_scores:
+            found = scores_of(part.totals(), scoring).as_dict()
+            scores[last] = {name: found[name] for name in ("MOTA", "IDF1", "HOTA") if name in found}
+    matching = part.matching()
+    matched, rows = matching.pair_label[matching.clear], _rows_in(tracks, matching.tracks)
+    missed = np.bincount(matched, minlength=len(matching.labels.ids)) == 0
+    owners, false = np.full(len(tracks.ids), -1), np.zeros(len(tracks.ids), bool)
+    owners[rows[matching.pair_track[matching.clear]]] = matching.labels.ids[matched]
+    false[rows] = owners[rows] < 0
+    return drawn.Scene(
+        tracks=_objects(tracks, false),
+        labels=_objects(matching.labels, missed),
+        owners=owners if labels.identities else None,
+        fps=fps,
+        switches=list(switches),
+        scores=scores,
+        times=tracks.times,
+        size=tracks.size or labels.size,
+        points=tracks.points or labels.points,
+        title=title,
+    )
+
+
+def switch_of(switch: Switch, moment: int) -> drawn.Switch:
+    """A switch that labels confirm, with the best guess at its frame."""
+    frames = switch.after_frame, switch.by_frame, moment
+    return drawn.Switch(switch.from_id, switch.to_id, *frames, switch.label_id, switch.kind)
+
+
+def suspected(suspect: Suspect, tracks: Frames, fps: float) -> drawn.Switch:
+    """A switch that only the tracks suggest. `tracks` should hold the seconds around it."""
+    objects, margin = _objects(tracks, np.zeros(len(tracks.ids), bool)), round(CLEAR_SECONDS * fps)
+
+    def sighting(name: str, first: int, last: int, near: int) -> int:
+        seen = objects.frames[objects.rows_of(name, first, last)].tolist()
+        return int(min(seen, key=lambda frame: abs(frame - near), default=near))
+
+    frame = suspect.frame
+    lost = sighting(suspect.from_id, 0, frame - 1, frame - 1)
+    before = sighting(suspect.from_id, 0, lost, lost - margin)
+    after = sighting(suspect.to_id, frame, frame + margin, frame + margin)
+    return drawn.Switch(suspect.from_id, suspect.to_id, before, after, frame, None, suspect.reason)
+
+
+def _objects(frames: Frames, unmatched: Bools) -> drawn.Objects:
+    columns = frames.row_frames, frames.ids, frames.id_names, frames.boxes
+    return drawn.Objects(frames.numbers, *columns, unmatched)
+
+
+def _rows_in(tracks: Frames, scored: Frames) -> Ints:
+    """Where each scored row came from. Scoring keeps their order, but not always their ids."""
+
+    def keys(frames: Frames, rows: Ints | slice) -> Iterable[bytes]:
+        columns = frames.row_frames[rows], frames.boxes[rows], frames.scores[rows]
+        return (row.tobytes() for row in np.column_stack(columns))
+
+    labelled = np.flatnonzero(np.isin(tracks.row_frames, scored.numbers))
+    rest = zip(labelled.tolist(), keys(tracks, labelled), strict=True)
+    found = [next(row for row, its in rest if its == key) for key in keys(scored, slice(None))]
+    return np.array(found, np.int64)

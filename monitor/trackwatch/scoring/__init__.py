@@ -1,0 +1,1 @@
+"""Cuts labelled footage into parts, scores them, and pools them."""

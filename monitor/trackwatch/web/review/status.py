@@ -1,0 +1,106 @@
+"""How each camera stands now, and the monitor itself. Field names here are those of the JSON."""
+
+from __future__ import annotations
+
+import math
+from dataclasses import dataclass
+
+from trackwatch.drift import Judgement, Report
+from trackwatch.metrics.estimate import Interval
+from trackwatch.service.health import Health
+from trackwatch.settings import Settings
+from trackwatch.store.archive import Archive
+from trackwatch.store.catalog import Catalog
+from trackwatch.store.results import Results
+from trackwatch.store.windows import Window
+from trackwatch.web.fleet import CameraState
+
+SCORES = ("HOTA", "IDF1", "MOTA", "DetA", "AssA")
+PROBLEMS = ("drift", "suspected_drift", "silent", "misaligned")  # worst first
+SILENT_SECONDS = 180  # as in the alert rules
+
+
+@dataclass(frozen=True)
+class Scored:
+    """Some parts, pooled. An undefined score is left out."""
+
+    labelled_frames: int
+    labelled: dict[str, float]
+    estimated: dict[str, Interval]
+    caveats: dict[str, str]
+
+    @classmethod
+    def of(cls, window: Window) -> Scored:
+        labelled = {name: getattr(window.scores, name.lower()) for name in (*SCORES, "IDSW")}
+        estimated = {n: getattr(window.estimates, n.lower()) for n in (*SCORES, "switch_rate")}
+        return cls(
+            window.sums.labelled.detected.frames,
+            {name: score for name, score in labelled.items() if score is not None},
+            {name: interval for name, interval in estimated.items() if interval},
+            window.estimates.caveats,
+        )
+
+
+@dataclass(frozen=True)
+class CameraStatus:
+    name: str
+    labels: dict[str, str]
+    tracker: str | None
+    last_frame_at: float | None
+    last_label_at: float | None
+    problems: list[str]
+    drift: dict[str, Judgement]  # by source
+    recent: Scored | None
+    baseline: Scored | None
+
+    @classmethod
+    def of(cls, state: CameraState, settings: Settings, now: float) -> CameraStatus:
+        camera, summary = state.camera, state.summary
+        windows = {name: Scored.of(w) for name, w in (summary.windows if summary else {}).items()}
+        report = state.report or Report({}, {}, None, ())
+        from_labels = summary.judgement if summary else Judgement(None)
+        silent = camera.last_frame_at is None or now - camera.last_frame_at > SILENT_SECONDS
+        suspected = report.drift and not from_labels.drift
+        found = from_labels.drift, suspected, silent, summary and summary.misaligned_clips
+        labels = settings.camera(camera.name).labels
+        retired = labels.get("retired") == "true"
+        return cls(
+            *(camera.name, labels, camera.tracker, camera.last_frame_at, camera.last_label_at),
+            [name for name, has in zip(PROBLEMS, found, strict=True) if has and not retired],
+            {"labels": from_labels, "tracks": Judgement(report.drift, report.causes)},
+            *(windows.get("recent"), windows.get("baseline")),
+        )
+
+    @property
+    def retired(self) -> bool:
+        return self.labels.get("retired") == "true"
+
+    def rank(self) -> tuple[object, ...]:
+        """Worst first: by problem, and then by recent HOTA."""
+        hota = math.inf
+        if self.recent:
+            estimate = self.recent.estimated.get("HOTA")
+            hota = estimate.value if estimate else self.recent.labelled.get("HOTA", hota)
+        worst = min(map(PROBLEMS.index, self.problems), default=len(PROBLEMS))
+        return self.retired, worst, hota, self.name
+
+    def matches(self, words: str) -> bool:
+        text = " ".join([self.name, self.tracker or "", *self.labels.values()]).casefold()
+        return all(word in text for word in words.casefold().split())
+
+
+@dataclass(frozen=True)
+class MonitorStatus:
+    writable: bool
+    damaged_files: list[str]
+    stalled: list[str]
+    rescoring: int  # cameras still to do
+
+    @classmethod
+    def of(cls, health: Health, catalog: Catalog, results: Results) -> MonitorStatus:
+        return cls(
+            health.writable,
+            [str(path.relative_to(catalog.folder)) for path in Archive(catalog).damaged()],
+            [worker.name.lower() for worker in health.stalled()],
+            len(results.unscored()),
+        )

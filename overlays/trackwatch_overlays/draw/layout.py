@@ -1,0 +1,60 @@
+"""Finds room for captions and cards: inside the frame, and never on each other."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import chain
+
+from trackwatch_overlays.draw.pen import Box, Point, overlap
+
+
+class Layout:
+    """The room in one frame."""
+
+    def __init__(self, width: int, height: int, gap: int) -> None:
+        self.width, self.height, self.gap = width, height, gap
+        self.taken: list[Box] = []
+
+    def take_corner(self, size: Point, avoid: Sequence[Box]) -> Box | None:
+        """The free corner that hides least of `avoid`, an upper one if it is all the same."""
+        corners = [self._inside((x, y), size) for y in (0, self.height) for x in (0, self.width)]
+
+        def cost(box: Box) -> tuple[int, int]:
+            return sum(overlap(box, other) for other in avoid), box[1]
+
+        return self._take(sorted(corners, key=cost))
+
+    def take_near(self, target: Box, size: Point, avoid: Sequence[Box]) -> Box | None:
+        """Room by the target, clear of `avoid` if that can be, or else anywhere at all."""
+        near = [self._inside(corner, size) for corner in self._around(target, size)]
+        clear = (box for box in near if not any(overlap(box, other) for other in avoid))
+        return self._take(chain(clear, near, self._anywhere(target, size)))
+
+    def _around(self, target: Box, size: Point) -> Iterator[Point]:
+        (left, top, right, bottom), (width, height) = target, size
+        middle = (left + right - width) // 2
+        for ring in range(3):
+            away = 2 * self.gap + ring * (height + self.gap)
+            yield middle, top - height - away
+            yield middle, bottom + away
+            yield right + 2 * self.gap, top + away
+            yield left - width - 2 * self.gap, top + away
+
+    def _anywhere(self, target: Box, size: Point) -> Iterator[Box]:
+        xs = range(0, self.width, size[0] // 2 + self.gap)
+        ys = range(0, self.height, size[1] + self.gap)
+        boxes = (self._inside((x, y), size) for x in xs for y in ys)
+        yield from sorted(boxes, key=lambda box: abs(box[0] - target[0]) + abs(box[1] - target[1]))
+
+    def _inside(self, corner: Point, size: Point) -> Box:
+        left = max(self.gap, min(corner[0], self.width - self.gap - size[0]))
+        top = max(self.gap, min(corner[1], self.height - self.gap - size[1]))
+        return left, top, left + size[0], top + size[1]
+
+    def _take(self, boxes: Iterable[Box]) -> Box | None:
+        for box in boxes:
+            fits = box[2] <= self.width and box[3] <= self.height
+            if fits and not any(overlap(box, other) for other in self.taken):
+                self.taken.append(box)
+                return box
+        return None

@@ -1,0 +1,1 @@
+"""Reads and writes video, and finds a frame's picture."""

@@ -1,0 +1,181 @@
+"""Reads the pictures of a video file or a folder of images by position, exactly."""
+
+from __future__ import annotations
+
+import re
+from array import array
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from functools import lru_cache
+from itertools import dropwhile, pairwise
+from pathlib import Path
+from typing import Any, TypeAlias
+
+import av
+import cv2
+import numpy as np
+from av.container import InputContainer
+from av.video.reformatter import VideoReformatter
+
+from trackwatch_overlays.errors import VideoError
+from trackwatch_overlays.scene import Floats
+from trackwatch_overlays.video.writer import Image
+
+IMAGE_SUFFIXES = {".jpg", ".jpeg", ".png", ".bmp", ".tif", ".tiff", ".webp"}
+# Before version 19, which needs Python 3.12, PyAV refuses a file whose title is not UTF-8.
+_ANY_METADATA: dict[str, Any] = (
+    {"metadata_errors": "replace"} if int(av.__version__.partition(".")[0]) < 19 else {}
+)
+
+
+class VideoFile:
+    """Lists the timestamps first, without decoding: only they tell a picture's position."""
+
+    def __init__(self, path: Path) -> None:
+        self.path = path
+        with self._open() as (file, stream):
+            stamps, keys, in_order = self._list(file, stream)
+            tick, rate = float(stream.time_base or 0), float(stream.guessed_rate or 25)
+        with self._open() as (file, stream):
+            first = next(_decoded(file, stream), None)
+        if first is None:
+            raise VideoError(f"{path} is damaged: it has no picture that can be decoded")
+        turned = first.rotation % 180 != 0
+        self.size = (first.height, first.width) if turned else (first.width, first.height)
+        # Without a steady clock, as in raw H.264 or joined streams, pictures can only be counted.
+        self._counted = not in_order or len(np.unique(stamps)) < len(stamps)
+        if self._counted:
+            self.times: Floats = np.arange(len(stamps)) / rate
+            self._keys = np.zeros(1, np.int64)
+        else:
+            self._stamps = np.sort(stamps[stamps >= (first.pts or 0)])
+            self._keys = np.union1d([0], np.searchsorted(self._stamps, keys))
+            self.times = (self._stamps - self._stamps[0]) * tick
+        self.fps = (len(self.times) - 1) / float(self.times[-1]) if self.times[-1] else rate
+
+    def read(self, positions: Iterable[int]) -> Iterator[Image]:
+        """The pictures at these positions, which ascend from 0 and may repeat."""
+        frames: Iterator[tuple[int, av.VideoFrame]] = iter(())
+        at, frame, converter = -1, None, VideoReformatter()
+        for position in positions:
+            keys = self._keys[: self._keys.searchsorted(position, "right")][-2:].tolist()
+            if frame is not None and at < position and keys[-1] <= at + 1:
+                at, frame = _reach(frames, position)
+            # In MPEG-TS a seek can land just after the keyframe. Then take the one before.
+            while at != position and keys:
+                frames = self._frames_from(keys.pop())
+                at, frame = _reach(frames, position)
+            if frame is None or at != position:
+                raise VideoError(f"{self.path} is damaged: picture {position + 1} is unreadable")
+            image = converter.reformat(frame, format="bgr24").to_ndarray()
+            yield np.ascontiguousarray(np.rot90(image, round(frame.rotation / 90)))
+
+    def _frames_from(self, key: int) -> Iterator[tuple[int, av.VideoFrame]]:
+        with self._open() as (file, stream):
+            if key:
+                file.seek(int(self._stamps[key]), stream=stream)
+            for count, frame in enumerate(_decoded(file, stream)):
+                yield (
+                    count if self._counted else int(self._stamps.searchsorted(frame.pts or 0)),
+                    frame,
+                )
+
+    def _list(
+        self, file: InputContainer, stream: av.VideoStream
+    ) -> tuple[np.ndarray, np.ndarray, bool]:
+        """The timestamps of all pictures and of keyframes, and whether they can be trusted."""
+        stamps, keys, packets, clock = array("q"), array("q"), 0, None
+        in_order = file.format.name != "avi" or not stream.codec_context.has_b_frames
+        for packet in (packet for packet in file.demux(stream) if packet.size):
+            packets += 1
+            if packet.pts is None or (clock is not None and (packet.dts or clock) < clock):
+                in_order = False
+            clock = packet.dts
+            if packet.is_keyframe:
+                keys.append(packet.pts or 0)
+            if keys and not packet.is_discard:
+                stamps.append(packet.pts or 0)
+        if "mp4" in file.format.name and packets < len(stream.index_entries):
+            raise VideoError(f"{self.path} is damaged: it is cut off after {packets} pictures")
+        return np.array(stamps), np.array(keys), in_order
+
+    @contextmanager
+    def _open(self) -> Iterator[tuple[InputContainer, av.VideoStream]]:
+        try:
+            with av.open(str(self.path.absolute()), **_ANY_METADATA) as file:
+                # FFmpeg would play a text file, as a terminal shows it.
+                if not file.streams.video or file.format.name == "tty":
+                    raise VideoError(f"{self.path} is not a video")
+                yield file, file.streams.video[0]
+        except OSError as error:
+            raise VideoError(f"cannot read {self.path}: {error.strerror}") from error
+        except av.FFmpegError as error:
+            raise VideoError(f"{self.path} is damaged or not a video: {error.strerror}") from error
+
+
+def _reach(
+    frames: Iterator[tuple[int, av.VideoFrame]], position: int
+) -> tuple[int, av.VideoFrame | None]:
+    return next((found for found in frames if found[0] >= position), (-1, None))
+
+
+def _decoded(file: InputContainer, stream: av.VideoStream) -> Iterator[av.VideoFrame]:
+    for packet in dropwhile(lambda packet: not packet.is_keyframe, file.demux(stream)):
+        yield from packet.decode()
+
+
+class ImageFolder:
+    """Images in the natural order of their names: 9.jpg comes before 10.jpg."""
+
+    def __init__(self, path: Path, fps: float) -> None:
+        folder = path / "img1" if (path / "img1").is_dir() else path  # as in MOTChallenge
+        images = (file for file in folder.iterdir() if file.suffix.lower() in IMAGE_SUFFIXES)
+        self.files = sorted((file for file in images if file.name[0] != "."), key=_natural)
+        if not self.files:
+            raise VideoError(f"{path} has no images")
+        self._refuse_holes()
+        self.path, self.fps = path, fps
+        self.times: Floats = np.arange(len(self.files)) / fps
+        height, width = next(self.read([0])).shape[:2]
+        self.size = width, height
+
+    def read(self, positions: Iterable[int]) -> Iterator[Image]:
+        for file in (self.files[position] for position in positions):
+            image = cv2.imread(str(file))
+            if image is None:
+                raise VideoError(f"{file} is damaged or not an image")
+            yield image
+
+    def _refuse_holes(self) -> None:
+        """After a hole in a run of numbers, there is no telling which frame an image is."""
+        numbers = [int(re.findall(r"\d+", f"0 {file.stem}")[-1]) for file in self.files]
+        steps = [later - earlier for earlier, later in pairwise(numbers)]
+        holes = [at for at, step in enumerate(steps) if step > 1]
+        if holes and steps.count(1) > len(steps) / 2 and min(steps) > 0:
+            raise VideoError(f"the image after {self.files[holes[0]]} is missing")
+
+
+def _natural(file: Path) -> list[int | str]:
+    return [int(part) if at % 2 else part for at, part in enumerate(re.split(r"(\d+)", file.name))]
+
+
+Video: TypeAlias = VideoFile | ImageFolder
+
+
+def open_video(path: Path, fps: float) -> Video:
+    """A video file, or a folder of images taken at `fps`."""
+    try:
+        if path.is_dir():
+            return ImageFolder(path, fps)
+        status = path.stat()
+    except OSError as error:
+        raise VideoError(f"cannot read {path}: {error.strerror}") from error
+    if not path.is_file():
+        raise VideoError(f"{path} is not a video file")
+    return _listed(path, status.st_size, status.st_mtime_ns)
+
+
+@lru_cache(maxsize=8)
+def _listed(path: Path, *_version: int) -> VideoFile:
+    """Listing reads the whole file, and the next switch is likely to be in the same one."""
+    return VideoFile(path)
