@@ -3,26 +3,51 @@
 from __future__ import annotations
 
 from collections.abc import Callable
+from typing import Any
 
 from starlette.requests import Request
 from starlette.responses import Response
 from starlette.routing import BaseRoute, Mount, Route
-from starlette.staticfiles import StaticFiles
 
 from trackwatch.service.health import Health
 from trackwatch.web.fleet import Fleet
-from trackwatch.web.review import views
+from trackwatch.web.review import query, views
+from trackwatch.web.review.hints import Hints
 from trackwatch.web.review.judging import Judging
 from trackwatch.web.review.media import Media
 from trackwatch.web.review.pages import Content, Pages
+from trackwatch.web.review.sections import SECTIONS
 
 
 def routes(fleet: Fleet, health: Health) -> list[BaseRoute]:
     pages, media, judging = Pages(fleet, health), Media(fleet), Judging(fleet)
+
+    def page(
+        path: str,
+        name: str,
+        content: Callable[[Request], Content],
+        more: Callable[[Request], dict[str, Any]] = lambda _: {},
+    ) -> list[Route]:
+        """The template NAME.html at `path`, and its data at /api/NAME. `more` is not in JSON."""
+
+        def html(request: Request) -> Response:
+            data, extras = content(request)
+            hints = {"hints": Hints(fleet.settings, request)}
+            return views.page(request, name, data | extras | more(request) | hints)
+
+        def json(request: Request) -> Response:
+            return views.json(content(request).data)
+
+        return [Route(path, html), Route(f"/api/{name}", json)]
+
+    def sections(request: Request) -> dict[str, Any]:
+        about = fleet, request.query_params["name"], query.wanted(request)
+        return {"sections": {name: section(*about) for name, section in SECTIONS.items()}}
+
     return [
-        *_page("/", "fleet", pages.fleet),
-        *_page("/camera", "camera", pages.camera),
-        *_page("/switch", "switch", pages.switch),
+        *page("/", "fleet", pages.fleet),
+        *page("/camera", "camera", pages.camera, sections),
+        *page("/switch", "switch", pages.switch),
         Route("/api/verdict", judging.decide, methods=["PUT"]),
         Route("/verdicts.csv", judging.download),
         Route("/switch.mp4", media.video),
@@ -30,16 +55,5 @@ def routes(fleet: Fleet, health: Health) -> list[BaseRoute]:
         # The rest serves the pages themselves, and is no promise.
         Route("/player.json", media.player),
         Route("/cache/{name}", media.cached),
-        Mount("/static", StaticFiles(directory=views.STATIC)),
+        Mount("/static", views.Static(directory=views.STATIC)),
     ]
-
-
-def _page(path: str, name: str, content: Callable[[Request], Content]) -> list[Route]:
-    def html(request: Request) -> Response:
-        data, extras = content(request)
-        return views.page(request, name, data | extras)
-
-    def json(request: Request) -> Response:
-        return views.json(content(request).data)
-
-    return [Route(path, html), Route(f"/api/{name}", json)]

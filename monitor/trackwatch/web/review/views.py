@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import hashlib
 import time
 from http import HTTPStatus
 from pathlib import Path
@@ -14,6 +13,7 @@ import msgspec
 from starlette.exceptions import HTTPException
 from starlette.requests import Request
 from starlette.responses import HTMLResponse, PlainTextResponse, Response
+from starlette.staticfiles import StaticFiles
 
 from trackwatch.web.review import charts, query, words
 
@@ -44,10 +44,15 @@ _templates = jinja2.Environment(
 )
 _templates.filters.update(words.FILTERS)
 _templates.globals.update(link=link, charts=charts, text=words)
-# In the address of each static file, so that no browser keeps one from before an upgrade.
-_templates.globals["edition"] = hashlib.sha256(
-    b"".join(path.read_bytes() for path in sorted(STATIC.iterdir()))
-).hexdigest()[:8]
+
+
+class Static(StaticFiles):
+    """Browsers must ask each time, or after an upgrade they would mix old scripts with new."""
+
+    def file_response(self, *arguments: Any, **options: Any) -> Response:
+        response = super().file_response(*arguments, **options)
+        response.headers.update(HEADERS)
+        return response
 
 
 def page(request: Request, name: str, context: dict[str, Any], status: int = 200) -> Response:

@@ -1,9 +1,11 @@
-"""How the pages name things and write numbers and times. All times are UTC."""
+"""How the pages name things and write numbers and times."""
 
 from __future__ import annotations
 
 from collections.abc import Callable
 from datetime import UTC, datetime
+
+from markupsafe import Markup
 
 PROBLEMS = {
     "drift": "Drifting",
@@ -43,16 +45,28 @@ VERDICTS = {"real": "Real", "label_error": "Label error", "unsure": "Unsure"}
 
 def number(value: float) -> str:
     """A rate, to about three digits."""
-    return f"{value:.{2 if abs(value) < 10 else 1 if abs(value) < 100 else 0}f}".replace("-", "−")
+    return f"{value:z.{2 if abs(value) < 10 else 1 if abs(value) < 100 else 0}f}".replace("-", "−")
 
 
 def score(value: float, name: str = "") -> str:
     """In points out of 100, except for the switch rate."""
-    return number(value) if name == "switch_rate" else f"{100 * value:.1f}".replace("-", "−")
+    return number(value) if name == "switch_rate" else f"{100 * value:z.1f}".replace("-", "−")
 
 
-def utc(time: float, pattern: str = "%Y-%m-%d %H:%M:%S") -> str:
-    return datetime.fromtimestamp(time, UTC).strftime(pattern)
+def signed(value: float, name: str = "") -> str:
+    """A difference of scores. One that rounds to zero has no sign."""
+    size = score(abs(value), name)
+    return size if float(size) == 0 else f"{'−' if value < 0 else '+'}{size}"
+
+
+def time(seconds: float, pattern: str = "%Y-%m-%d %H:%M:%S %Z", tag: str = "time") -> Markup:
+    """An element in UTC, which times.js writes again in the reader's zone. In SVG use `tspan`."""
+    element = Markup('<{0} data-time="{1}" data-pattern="{2}">{3}</{0}>')
+    return element.format(tag, seconds, pattern, utc(seconds, pattern))
+
+
+def utc(seconds: float, pattern: str = "%Y-%m-%d %H:%M:%S") -> str:
+    return datetime.fromtimestamp(seconds, UTC).strftime(pattern)
 
 
 def span(seconds: float) -> str:
@@ -66,4 +80,6 @@ def count(amount: int, one: str, many: str = "") -> str:
     return f"{amount:,} {one if amount == 1 else many or one + 's'}"
 
 
-FILTERS: dict[str, Callable[..., str]] = {f.__name__: f for f in (number, score, utc, span, count)}
+FILTERS: dict[str, Callable[..., str]] = {
+    each.__name__: each for each in (number, score, signed, time, utc, span, count)
+}

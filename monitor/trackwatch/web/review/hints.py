@@ -1,0 +1,44 @@
+"""Commands that a page offers, complete enough to paste into a shell."""
+
+from __future__ import annotations
+
+import shlex
+
+from starlette.requests import Request
+
+from trackwatch.settings import Settings
+
+_EVERY_INTERFACE = ("*", "0.0.0.0", "[::]")
+
+
+class Hints:
+    """Gives the monitor's addresses as the reader of this request reaches them."""
+
+    def __init__(self, settings: Settings, request: Request) -> None:
+        url = request.url
+        self._token = settings.access.token_file is not None
+        self.http = settings.url if settings.public_url else url.netloc
+        scheme, _, address = settings.listen.partition("://")
+        host, _, port = address.rpartition(":")
+        if host in _EVERY_INTERFACE:
+            name = url.hostname or host
+            address = f"[{name}]:{port}" if ":" in name else f"{name}:{port}"
+        self.to = f"{scheme}://{address}"
+
+    def command(self, name: str, *arguments: object, **options: object) -> str:
+        """A command that talks to the monitor over HTTP, such as `labels import`."""
+        line = _line(name, arguments, options | {"http": self.http})
+        return f"TRACKWATCH_TOKEN=TOKEN {line}" if self._token else line
+
+    def sender(self, name: str, *arguments: object, **options: object) -> str:
+        """A command that sends the monitor messages, such as `replay`."""
+        return _line(name, arguments, options | {"to": self.to})
+
+
+def _line(name: str, arguments: tuple[object, ...], options: dict[str, object]) -> str:
+    """An option that is True is a flag, and one that is None is left out."""
+    words = ["trackwatch", *name.split(), *map(str, arguments)]
+    for option, value in options.items():
+        if value is not None:
+            words += [f"--{option.replace('_', '-')}", *([] if value is True else [str(value)])]
+    return shlex.join(words)

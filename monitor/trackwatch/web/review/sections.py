@@ -1,0 +1,11 @@
+"""The sections of a camera's page that fetch their own data."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+
+from trackwatch.store.switches import Filter
+from trackwatch.web.fleet import Fleet
+
+# Each is given the camera's name and the page's filter. Templates read `sections.NAME`.
+SECTIONS: dict[str, Callable[[Fleet, str, Filter], object]] = {}
