@@ -24,6 +24,10 @@ def numbered(number, size=(WIDTH, HEIGHT)):
     image = np.full((size[1], size[0], 3), 30, np.uint8)
     left, top, right, bottom = square(number)
     image[top:bottom, left:right] = 255
+    return stamp_number(image, number)
+
+
+def stamp_number(image, number):
     for bit in range(BITS):
         image[164:180, 80 + 16 * bit : 96 + 16 * bit] = 255 * (number >> bit & 1)
     return image

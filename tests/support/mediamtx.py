@@ -1,0 +1,53 @@
+"""A real MediaMTX on loopback, with the project's configuration, and a camera that feeds it."""
+
+import os
+import socket
+import subprocess
+from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+
+from tests.support import walkers
+from tests.support.needs import ROOT, program, tool
+from tests.support.processes import free_port, wait_for
+
+PATTERN = "%Y-%m-%d_%H-%M-%S-%f%z.mp4"
+
+
+@dataclass(frozen=True)
+class LiveCamera:
+    url: str
+    folder: Path  # of its segments, which are named by PATTERN
+    feed: subprocess.Popen  # ends with the video, and the stream ends with it
+
+
+@contextmanager
+def live_camera(folder, seconds=60, name="gate", segment_seconds=10):
+    """Serves `walkers` pictures in real time from number 1, with sound, and records them."""
+    video = walkers.film(folder / "camera.mp4", range(1, seconds * walkers.FPS + 1))
+    port, log = free_port(), folder / "mediamtx.log"
+    url = f"rtsp://127.0.0.1:{port}/{name}"
+    overrides = {
+        "MTX_RTSPADDRESS": f"127.0.0.1:{port}",
+        "MTX_PATHDEFAULTS_RECORDSEGMENTDURATION": f"{segment_seconds}s",
+    }
+    with ExitStack() as stack:
+        output = stack.enter_context(log.open("w"))
+
+        def start(*command):
+            process = subprocess.Popen(
+                command, cwd=folder, env=os.environ | overrides, stdout=output, stderr=output
+            )
+            stack.callback(process.wait, 60)
+            stack.callback(process.terminate)
+            return process
+
+        start(tool("mediamtx", "mediamtx"), ROOT / "configs" / "mediamtx.yml")
+        wait_for(lambda: socket.create_connection(("127.0.0.1", port))).close()
+        feed = start(
+            *(program("ffmpeg"), "-nostdin", "-loglevel", "error", "-re", "-i", video),
+            *("-re", "-f", "lavfi", "-i", f"sine=sample_rate=8000:duration={seconds}"),
+            *("-c:v", "copy", "-c:a", "aac", "-f", "rtsp", "-rtsp_transport", "tcp", url),
+        )
+        wait_for(lambda: "is publishing" in log.read_text(), what="the camera to publish")
+        yield LiveCamera(url, folder / "recordings" / name, feed)
