@@ -13,6 +13,13 @@ from starlette.types import ASGIApp, Receive, Scope, Send
 from trackwatch.model.errors import InputError
 from trackwatch.settings import Settings, host_and_port, is_loopback
 
+_TOKEN_NEEDED = """a token is needed (access.token_file)
+
+In a browser, reload and put the token in the password field. The user name can be anything.
+For a command, set TRACKWATCH_TOKEN. A program sends "Authorization: Bearer TOKEN".
+"""
+_CHALLENGE = {"WWW-Authenticate": 'Basic realm="trackwatch: the token goes in the password field"'}
+
 
 def read_token(settings: Settings) -> str | None:
     """The token that HTTP asks for. Refuses to go without one off loopback."""
@@ -51,8 +58,9 @@ class Guard:
         if self._token is not None and not hmac.compare_digest(
             _credential(headers.get("authorization", "")), self._token.encode()
         ):
-            challenge = {"WWW-Authenticate": 'Basic realm="trackwatch"'}
-            return PlainTextResponse("a token is needed (access.token_file)\n", 401, challenge)
+            # The pages' scripts explain a 401 themselves. A dialog would hold up their request.
+            script = headers.get("x-requested-with") == "trackwatch"
+            return PlainTextResponse(_TOKEN_NEEDED, 401, None if script else _CHALLENGE)
         # With no token, any web page could reach a loopback monitor through a name it controls.
         name = host if host.endswith("]") or ":" not in host else host.rpartition(":")[0]
         if not (self._any_host or is_loopback(name) or name == self._public.hostname):

@@ -262,7 +262,8 @@ def test_hostile_text_stays_text_and_nothing_comes_from_elsewhere(rig, site):
             page = Html(answer.text)
             assert text in page.text
             assert "default-src 'none'" in answer.headers["Content-Security-Policy"]
-            sources = [each.get("src") for each in page.find(tag="script") + page.find(tag="img")]
+            loaded = page.find(tag="script") + page.find(tag="img")
+            sources = [each.get("src") or each["data-src"] for each in loaded]
             assert all(re.match(r"(\./)?static/|switch\.jpg\?", source) for source in sources)
             assert not any("//" in each.get("href", "") for each in page.elements)
         (row,) = verdict_rows(site, camera=text)

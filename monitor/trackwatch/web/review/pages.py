@@ -15,7 +15,7 @@ from trackwatch.store.catalog import Catalog
 from trackwatch.store.switches import Listed, Switches
 from trackwatch.store.windows import Baseline, baselines
 from trackwatch.web.fleet import Fleet
-from trackwatch.web.review import query
+from trackwatch.web.review import query, search
 from trackwatch.web.review.history import MOST_PARTS, History
 from trackwatch.web.review.status import PROBLEMS, CameraStatus, MonitorStatus
 
@@ -37,8 +37,11 @@ class Pages:
             states = self._fleet.states(catalog, results)
         now, words = time.time(), request.query_params.get("q", "")
         cameras = [CameraStatus.of(state, self._settings, now) for state in states]
-        cameras = sorted((each for each in cameras if each.matches(words)), key=CameraStatus.rank)
         counts = {name: sum(name in each.problems for each in cameras) for name in PROBLEMS}
+        cameras = [each for each in cameras if search.matches(each, words)]
+        if problem := query.choice(request, "state", PROBLEMS):
+            cameras = [each for each in cameras if problem in each.problems]
+        cameras.sort(key=CameraStatus.rank)
         return Content(
             {"monitor": monitor, "cameras": cameras},
             {"words": words, "total": len(states), "counts": counts, "to": self._settings.listen},

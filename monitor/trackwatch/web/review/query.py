@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Collection
 from contextlib import suppress
 
 from starlette.exceptions import HTTPException
@@ -14,13 +15,18 @@ from trackwatch.store.catalog import Catalog
 from trackwatch.store.switches import ID_PATTERN, KINDS, Filter, Listed, Switches
 
 FILTERS = ("kind", "since", "until")
+SEARCH = ("q", "state")  # of the list of cameras
+
+
+class UnknownCamera(HTTPException):
+    """Its error page has no camera to lead back to."""
 
 
 def camera(request: Request, catalog: Catalog, parameter: str = "camera") -> str:
     if not (name := request.query_params.get(parameter)):
         raise HTTPException(400, f"The address must name a camera: add {parameter}=NAME.")
     if catalog.camera(name) is None:
-        raise HTTPException(
+        raise UnknownCamera(
             404,
             f"This monitor has no camera named “{name[:200]}”."
             " A camera appears with its first message, on the monitor that it sends to.",
@@ -48,7 +54,7 @@ def wanted(request: Request) -> Filter:
     times = {name: text for name in ("since", "until") if (text := request.query_params.get(name))}
     found = Filter(kinds or KINDS, **{name: _time(name, text) for name, text in times.items()})
     if found.since > found.until:
-        raise HTTPException(400, "since must not be later than until.")
+        raise HTTPException(400, "From (since) must not be later than To (until).")
     return found
 
 
@@ -59,16 +65,29 @@ def start(request: Request) -> str | None:
     return before
 
 
-def filters(request: Request) -> dict[str, list[str]]:
-    """The filter as it was written, for links that keep it."""
-    return {name: list(filter(None, request.query_params.getlist(name))) for name in FILTERS}
+def choice(request: Request, name: str, allowed: Collection[str]) -> str | None:
+    value = request.query_params.get(name)
+    if value and value not in allowed:
+        raise HTTPException(400, f"{name} must be one of {', '.join(allowed)}.")
+    return value or None
+
+
+def written(request: Request, names: Collection[str]) -> dict[str, list[str]]:
+    """These parameters as they were written, for links that keep them."""
+    return {name: list(filter(None, request.query_params.getlist(name))) for name in names}
 
 
 def _time(name: str, text: str) -> float:
-    # Pages show UTC, and a browser's date field sends no zone. An unescaped + arrives as a space.
-    for spelling in text, f"{text}Z", text.replace(" ", "+"):
+    if re.fullmatch(r"\d{4}[-/]\d\d[-/]\d\d", day := text.strip()):
+        spellings = [f"{day}T{'23:59:59.999999' if name == 'until' else '00:00'}Z"]
+    else:
+        # A time without a zone is in UTC. An unescaped + arrives as a space.
+        spellings = [text, f"{text}Z", "+".join(text.rsplit(" ", 1))]
+    for spelling in spellings:
         with suppress(InputError):
             return min(max(parse_time(spelling), 0), Filter().until)
     raise HTTPException(
-        400, f"{name}: “{text[:40]}” is not a time. Write 2026-03-01T14:30:00Z, or Unix seconds."
+        400,
+        f"{name}: “{text[:40]}” is not a time."
+        " Write 2026-03-01, 2026-03-01T14:30:00Z, or Unix seconds.",
     )

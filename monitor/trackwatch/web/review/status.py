@@ -84,10 +84,6 @@ class CameraStatus:
         worst = min(map(PROBLEMS.index, self.problems), default=len(PROBLEMS))
         return self.retired, worst, hota, self.name
 
-    def matches(self, words: str) -> bool:
-        text = " ".join([self.name, self.tracker or "", *self.labels.values()]).casefold()
-        return all(word in text for word in words.casefold().split())
-
 
 @dataclass(frozen=True)
 class MonitorStatus:

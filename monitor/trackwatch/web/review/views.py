@@ -60,7 +60,8 @@ def page(request: Request, name: str, context: dict[str, Any], status: int = 200
         context,
         now=time.time(),
         root="../" * (request.scope["raw_path"].count(b"/") - 1) or "./",
-        filters=query.filters(request),
+        filters=query.written(request, (*query.FILTERS, *query.SEARCH)),
+        search=query.written(request, query.SEARCH),
         parameters=request.query_params,
     )
     return HTMLResponse(html, status, HEADERS)
@@ -78,7 +79,10 @@ def error_page(request: Request, error: Exception) -> Response:
         detail = (
             "There is no page at this address." if error.detail == "Not Found" else error.detail
         )
-        response = page(request, "error", {"title": title, "detail": detail}, error.status_code)
+        named = request.query_params.get("camera") or request.query_params.get("name")
+        camera = None if isinstance(error, query.UnknownCamera) else named
+        context = {"title": title, "detail": detail, "camera": camera}
+        response = page(request, "error", context, error.status_code)
     else:
         response = PlainTextResponse(f"{error.detail}\n", error.status_code, HEADERS)
     response.headers.update(error.headers or {})

@@ -40,6 +40,19 @@ REASONS = {
     "rebirth": "a new id appeared where an established track had just been lost.",
     "jump": "a track left its own path for that of another.",
 }
+GLOSSARY = {
+    "clip": "Labelled frames of one camera whose label ids belong together.",
+    "part": "The piece of a clip that is scored as one sequence: within one run of the tracker,"
+    " and by default at most 5 minutes long.",
+    "estimate": "What a score would be if every frame of its parts were labelled.",
+    "baseline": "What recent scores are compared with: the camera's earliest healthy labelled"
+    " footage, unless another period was pinned.",
+    "signal": "A rate counted from the tracks alone. It needs no labels, and is not a score.",
+    "break": KINDS["break"],
+    "swap": KINDS["swap"],
+    "suspected": "The tracks alone suggest a switch.",
+    "verdict": "A person's decision on a switch. It changes no score.",
+}
 VERDICTS = {"real": "Real", "label_error": "Label error", "unsure": "Unsure"}
 
 

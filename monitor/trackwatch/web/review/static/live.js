@@ -13,7 +13,8 @@ export function update(old, fresh) {
   }
   for (const name of new Set([...old.getAttributeNames(), ...fresh.getAttributeNames()])) {
     const value = fresh.getAttribute(name);
-    if (name === "open" || value === old.getAttribute(name)) continue;
+    const setHere = name === "open" || (name === "src" && "src" in fresh.dataset);
+    if (setHere || value === old.getAttribute(name)) continue;
     if (value === null) old.removeAttribute(name);
     else old.setAttribute(name, value);
   }
@@ -52,6 +53,7 @@ export async function refresh() {
     const page = await fetchPage(location.pathname + location.search);
     if (turn !== newest) return;
     update(document.querySelector("main"), page.querySelector("main"));
+    document.dispatchEvent(new Event("refreshed"));
   } catch (error) {
     if (turn !== newest) return;
     const titles = { 401: "The token is needed again", undefined: "The monitor is not answering" };

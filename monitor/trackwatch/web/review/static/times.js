@@ -46,3 +46,10 @@ document.addEventListener(
   },
   true,
 );
+
+document.addEventListener("input", ({ target: { form } }) => {
+  const { since, until } = form?.elements ?? {};
+  if (!since || !until) return;
+  const backwards = new Date(since.value) > new Date(until.value);
+  until.setCustomValidity(backwards ? "To must not be before From." : "");
+});
