@@ -3,9 +3,8 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from itertools import repeat
 from pathlib import Path
 
 from trackwatch_overlays.draw.cards import CARD, Card, filled, still_frames
@@ -14,7 +13,7 @@ from trackwatch_overlays.draw.pen import INK, MUTED, WHITE, Pen, blank, paste
 from trackwatch_overlays.draw.stage import Stage
 from trackwatch_overlays.errors import VideoError
 from trackwatch_overlays.scene import Scene, Switch
-from trackwatch_overlays.video.picture_finder import PictureFinder
+from trackwatch_overlays.video.picture_finder import PictureFinder, frame_numbers
 from trackwatch_overlays.video.reader import IMAGE_SUFFIXES, open_video
 from trackwatch_overlays.video.recording import Recording
 from trackwatch_overlays.video.writer import Image, write_picture, write_video
@@ -30,7 +29,7 @@ class Clip:
 
     numbers: list[int]  # the tracker's number of each frame
     times: list[float]  # when each appears, in seconds from the start
-    problem: str | None  # why some or all have a plain background in spite of a recording
+    problem: str | None  # why some pictures are missing, or may be the wrong ones
 
 
 def render_video(
@@ -45,14 +44,13 @@ def render_video(
         raise ValueError("a whole video is drawn by frame number, not by time")
     if recording and recording.file:
         source = open_video(recording.file, scene.fps)
-        numbers: Sequence[int] = range(recording.first, recording.first + len(source.times))
-        pictures: Iterator[Image | None] = source.read(range(len(numbers)))
-        stage, seconds = Stage(scene, source.size), iter(source.times)
-    else:
-        if not (numbers := scene.tracks.numbers.tolist()):
-            raise VideoError("there are no frames to draw")
-        stage, pictures = Stage(scene, None), repeat(None)
+        numbers, seconds = frame_numbers(source, recording).tolist(), iter(source.times)
+    elif numbers := scene.tracks.numbers.tolist():
         seconds = iter(PictureFinder(scene, numbers, None, strict=True).seconds(numbers))
+    else:
+        raise VideoError("there are no frames to draw")
+    finder = PictureFinder(scene, numbers, recording, strict=True)
+    stage, pictures = Stage(scene, finder.size), finder.pictures(numbers)
     # A card shows the object as it will be, so the cards read ahead through the video on their own.
     switches = sorted(scene.switches, key=lambda switch: switch.frame)
     ahead = PictureFinder(scene, still_frames(scene, switches), recording, strict=True)
@@ -92,15 +90,15 @@ def render_clip(
     known = scene.tracks.numbers
     if not (numbers := known[(known >= first) & (known <= last)].tolist()):
         raise VideoError(f"there are no tracker frames around frame {switch.frame}")
-    footage = PictureFinder(
+    finder = PictureFinder(
         scene, sorted({*numbers, *still_frames(scene, [switch])}), recording, strict
     )
-    stage = Stage(scene, footage.size, CLIP_SIDES)
-    cards = filled([Card(stage, switch, stage.pen)], footage)
+    stage = Stage(scene, finder.size, CLIP_SIDES)
+    cards = filled([Card(stage, switch, stage.pen)], finder)
     painter = Painter(stage, numbers[0], numbers[-1], cards, focus=switch)
-    images = map(painter.paint, numbers, footage.pictures(numbers))
-    times = write_video(output, zip(footage.seconds(numbers), images, strict=True), scene.fps)
-    return Clip(numbers, times, footage.problem)
+    images = map(painter.paint, numbers, finder.pictures(numbers))
+    times = write_video(output, zip(finder.seconds(numbers), images, strict=True), scene.fps)
+    return Clip(numbers, times, finder.problem)
 
 
 def render_thumbnail(
@@ -108,19 +106,19 @@ def render_thumbnail(
 ) -> str | None:
     """The object before and after, 480 × 270, as JPEG or PNG. Returns what Clip.problem would."""
     _protect(recording, output)
-    footage = PictureFinder(scene, still_frames(scene, [switch]), recording, strict=False)
-    (card,) = filled([Card(Stage(scene, footage.size), switch, Pen(2), small=True)], footage)
+    finder = PictureFinder(scene, still_frames(scene, [switch]), recording, strict=False)
+    (card,) = filled([Card(Stage(scene, finder.size), switch, Pen(2), small=True)], finder)
     write_picture(output, card.image)
-    return footage.problem
+    return finder.problem
 
 
 def render_sheet(scene: Scene, output: Path, recording: Recording | None = None) -> None:
     """One picture with a card for each switch, up to SHEET_SWITCHES of them."""
     _protect(recording, output)
     switches = sorted(scene.switches, key=lambda switch: switch.frame)[:SHEET_SWITCHES]
-    footage = PictureFinder(scene, still_frames(scene, switches), recording, strict=True)
-    stage, pen = Stage(scene, footage.size), Pen(1.25)
-    cards = list(filled([Card(stage, switch, pen) for switch in switches], footage))
+    finder = PictureFinder(scene, still_frames(scene, switches), recording, strict=True)
+    stage, pen = Stage(scene, finder.size), Pen(1.25)
+    cards = list(filled([Card(stage, switch, pen) for switch in switches], finder))
     gap, top = pen.px(12), pen.px(48)
     width, height = (pen.px(side) + gap for side in CARD)
     columns = min(max(len(cards), 2), SHEET_COLUMNS)

@@ -63,7 +63,7 @@ def still_frames(scene: Scene, switches: Sequence[Switch]) -> list[int]:
     return sorted({seen.frame for switch in switches for seen in sightings(scene, switch)})
 
 
-def filled(cards: list[Card], footage: PictureFinder) -> Iterator[Card]:
+def filled(cards: list[Card], finder: PictureFinder) -> Iterator[Card]:
     """Each card in turn with its close-ups, reading the video once and no further than needed."""
     waiting = deque(cards)
     wanted = defaultdict(list)
@@ -72,7 +72,7 @@ def filled(cards: list[Card], footage: PictureFinder) -> Iterator[Card]:
             wanted[seen.frame].append((card, seen))
     del cards  # or their pictures would pile up
     numbers = sorted(wanted)
-    for number, source in zip(numbers, footage.pictures(numbers), strict=True):
+    for number, source in zip(numbers, finder.pictures(numbers), strict=True):
         for card, seen in wanted.pop(number):
             card.take(seen, card.stage.picture(number, None) if source is None else source)
         while waiting and all(seen.tile is not None for seen in waiting[0].sightings):

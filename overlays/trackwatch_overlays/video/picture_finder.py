@@ -3,54 +3,114 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
-from itertools import groupby
 from pathlib import Path
 
 import numpy as np
 
 from trackwatch_overlays.errors import VideoError
-from trackwatch_overlays.scene import Scene
-from trackwatch_overlays.video.reader import Video, open_video
+from trackwatch_overlays.scene import Floats, Ints, Scene
+from trackwatch_overlays.video.reader import Video, describe_holes, open_video
 from trackwatch_overlays.video.recording import Recording
+from trackwatch_overlays.video.timeline import Picture, Timeline, read_pictures
 from trackwatch_overlays.video.writer import Image
 
-Place = tuple[Video, int]  # a file, and a picture's position in it
+
+def frame_numbers(video: Video, recording: Recording) -> Ints:
+    """The tracker's number for each picture of a recording that goes by frame number."""
+    counted = recording.numbering == "count"
+    return recording.first + (np.arange(len(video.times)) if counted else video.slots)
 
 
-class PictureFinder:
-    """The pictures of some frames, in ascending order.
+class FoundPictures:
+    """The pictures of frames with these numbers and, if the recording goes by time, these times.
 
-    Where there is none, `problem` says why. With `strict`, an unreadable file is an error instead.
+    `problems` says why some are missing, and `caveat` why they may be the wrong ones.
     """
+
+    def __init__(
+        self, recording: Recording | None, numbers: Ints, times: Floats | None, fps: float
+    ) -> None:
+        self.problems: list[str] = []
+        self.caveat: str | None = None
+        self.by_number: dict[int, Picture] = {}
+        if recording is None or not len(numbers):
+            return
+        if not recording.by_time:
+            self._find_by_number(recording, numbers, fps)
+        elif times is None:
+            self.problems.append("the tracks have no capture times by which to find their video")
+        else:
+            self._find_by_time(recording, numbers, times, fps)
+
+    @property
+    def size(self) -> tuple[int, int] | None:
+        return next((picture.video.size for picture in self.by_number.values()), None)
+
+    @property
+    def problem(self) -> str | None:
+        return "; ".join(filter(None, [*self.problems[:1], self.caveat])) or None
+
+    def pictures(self, numbers: Sequence[int]) -> Iterator[Image | None]:
+        return read_pictures(map(self.by_number.get, numbers), self.problems)
+
+    def _find_by_number(self, recording: Recording, numbers: Ints, fps: float) -> None:
+        try:
+            video = open_video(Path(recording.file or ""), fps)
+        except VideoError as error:
+            self._file_failed([str(error)])
+            return
+        if video.cut_off:
+            count = len(video.times)
+            self._file_failed([f"{video.path} is damaged: it is cut off after {count} pictures"])
+        held = frame_numbers(video, recording)
+        positions = held.searchsorted(numbers).clip(max=len(held) - 1)
+        found = held[positions] == numbers
+        for number, position in zip(numbers[found], positions[found], strict=True):
+            self.by_number[int(number)] = Picture(video, int(position))
+        if not found.all():
+            self.problems.append(f"{video.path} has no picture for {_some(~found)}")
+        holes = describe_holes(video, before=int(positions.max()))
+        if holes and recording.numbering == "timestamps":
+            self.caveat = (
+                f"{holes}, so pictures are numbered by their timestamps; if the tracker read this "
+                'very file, set `numbering = "count"`'
+            )
+
+    def _find_by_time(self, recording: Recording, numbers: Ints, times: Floats, fps: float) -> None:
+        timeline = Timeline(recording, times, fps=fps)
+        indexes = timeline.nearest(times)
+        found = indexes >= 0
+        for number, index in zip(numbers[found], indexes[found], strict=True):
+            self.by_number[int(number)] = timeline[index]
+        if not found.all():
+            self._file_failed(timeline.problems)
+            why = recording.explain_missing(float(times[~found][0]))
+            self.problems.append(f"there is no picture for {_some(~found)}: {why}")
+
+    def _file_failed(self, problems: list[str]) -> None:
+        self.problems += problems
+
+
+class PictureFinder(FoundPictures):
+    """The pictures of some frames of a scene. With `strict`, an unreadable file is an error."""
 
     def __init__(
         self, scene: Scene, numbers: Sequence[int], recording: Recording | None, strict: bool
     ) -> None:
-        self.problem: str | None = None
         self._scene, self._strict = scene, strict
-        self._places: dict[int, Place] = {}
-        if recording is None:
-            return
-        if scene.points:
-            self.problem = "positions on the ground cannot be drawn on a camera's picture"
-        elif recording.by_time:
-            self._find_by_time(numbers, recording)
-        elif recording.file and (video := self._open(Path(recording.file))):
-            first = recording.first
-            inside = range(first, first + len(video.times))
-            self._places = {n: (video, n - first) for n in numbers if n in inside}
-        if self.problem is None and (missing := len(set(numbers)) - len(self._places)):
-            self.problem = f"the recording has no picture for {missing} of these frames"
-
-    @property
-    def size(self) -> tuple[int, int] | None:
-        return next((video.size for video, _ in self._places.values()), None)
+        wanted, times = np.unique(np.array(numbers, np.int64)), None
+        if recording and recording.by_time and scene.times is not None:
+            wanted = np.intersect1d(wanted, scene.tracks.numbers)
+            times = scene.times[scene.tracks.numbers.searchsorted(wanted)]
+        super().__init__(None if scene.points else recording, wanted, times, scene.fps)
+        if recording and scene.points:
+            self.problems.append("positions on the ground cannot be drawn on a camera's picture")
 
     def seconds(self, numbers: Sequence[int]) -> list[float]:
         """When to show each frame: by the video's own clock, if one file has them all."""
-        places = [self._places[number] for number in numbers if number in self._places]
-        if len(set(places)) == len(numbers) and len({video for video, _ in places}) == 1:
-            return [float(video.times[position]) for video, position in places]
+        found = [self.by_number[number] for number in numbers if number in self.by_number]
+        if len(set(found)) == len(numbers) and len({video for video, _ in found}) == 1:
+            return [float(video.times[position]) for video, position in found]
         times = [time for time in map(self._scene.time_of, numbers) if time is not None]
         steps = np.diff(times)
         # Times of arrival can come in bursts, and a clock can jump.
@@ -59,52 +119,17 @@ class PictureFinder:
         return [number / self._scene.fps for number in numbers]
 
     def pictures(self, numbers: Sequence[int]) -> Iterator[Image | None]:
-        places = map(self._places.get, numbers)
-        for video, run in groupby(places, key=lambda place: place[0] if place else None):
-            positions = [place[1] if place else 0 for place in run]
-            left = len(positions)
-            try:
-                for picture in video.read(positions) if video else ():
-                    left -= 1
-                    yield picture
-            except VideoError as error:
-                self._failed(error)
-            yield from [None] * left
+        failures: list[str] = []
+        for image in read_pictures(map(self.by_number.get, numbers), failures):
+            if failures:
+                self._file_failed([failures.pop()])
+            yield image
 
-    def _find_by_time(self, numbers: Sequence[int], recording: Recording) -> None:
-        times = {n: time for n in numbers if (time := self._scene.time_of(n)) is not None}
-        if not times:
-            self.problem = "the tracks have no capture times by which to find their video"
-            return
-        early = 0.5 / self._scene.fps  # a frame just before a segment is nearest to its start
-        segments = recording.segments(min(times.values()) + early, max(times.values()) + early)
-        starts = [start for start, _ in segments]
-        for after, run in groupby(
-            times, lambda n: np.searchsorted(starts, times[n] + early, "right")
-        ):
-            if after and (video := self._open(segments[after - 1][1])):
-                for number in run:
-                    position = _nearest(video, times[number] - starts[after - 1])
-                    if position is not None:
-                        self._places[number] = video, position
-
-    def _open(self, path: Path) -> Video | None:
-        try:
-            return open_video(path, self._scene.fps)
-        except VideoError as error:
-            self._failed(error)
-            return None
-
-    def _failed(self, error: VideoError) -> None:
-        if self._strict:
-            raise error
-        self.problem = str(error)
+    def _file_failed(self, problems: list[str]) -> None:
+        if self._strict and problems:
+            raise VideoError(problems[0])
+        super()._file_failed(problems)
 
 
-def _nearest(video: Video, seconds: float) -> int | None:
-    """The position of the picture taken at this time, unless the video has a gap there."""
-    after = int(np.searchsorted(video.times, seconds))
-    around = [at for at in (after - 1, after) if 0 <= at < len(video.times)]
-    position = min(around, key=lambda at: abs(video.times[at] - seconds))
-    reach = max(0.75 / video.fps, 0.5 if len(around) == 2 else 0)
-    return position if abs(video.times[position] - seconds) <= reach else None
+def _some(missing: np.ndarray) -> str:
+    return f"{np.count_nonzero(missing)} of these frames"

@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from array import array
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from functools import lru_cache
 from itertools import dropwhile, pairwise
 from pathlib import Path
@@ -18,7 +18,8 @@ from av.container import InputContainer
 from av.video.reformatter import VideoReformatter
 
 from trackwatch_overlays.errors import VideoError
-from trackwatch_overlays.scene import Floats
+from trackwatch_overlays.scene import Floats, Ints
+from trackwatch_overlays.video.recording import file_version
 from trackwatch_overlays.video.writer import Image
 
 IMAGE_SUFFIXES = {".jpg", ".jpeg", ".png", ".bmp", ".tif", ".tiff", ".webp"}
@@ -34,6 +35,7 @@ class VideoFile:
     def __init__(self, path: Path) -> None:
         self.path = path
         with self._open() as (file, stream):
+            oldest_sample = (file.start_time or 0) / av.time_base
             stamps, keys, in_order = self._list(file, stream)
             tick, rate = float(stream.time_base or 0), float(stream.guessed_rate or 25)
         with self._open() as (file, stream):
@@ -43,32 +45,54 @@ class VideoFile:
         turned = first.rotation % 180 != 0
         self.size = (first.height, first.width) if turned else (first.width, first.height)
         # Without a steady clock, as in raw H.264 or joined streams, pictures can only be counted.
-        self._counted = not in_order or len(np.unique(stamps)) < len(stamps)
-        if self._counted:
+        self.counted = not in_order or len(np.unique(stamps)) < len(stamps)
+        self.lead_in = 0.0  # seconds of sound, or of undecodable pictures, before the first picture
+        if self.counted:
             self.times: Floats = np.arange(len(stamps)) / rate
             self._keys = np.zeros(1, np.int64)
         else:
             self._stamps = np.sort(stamps[stamps >= (first.pts or 0)])
             self._keys = np.union1d([0], np.searchsorted(self._stamps, keys))
             self.times = (self._stamps - self._stamps[0]) * tick
-        self.fps = (len(self.times) - 1) / float(self.times[-1]) if self.times[-1] else rate
+            self.lead_in = max(0.0, float(self._stamps[0]) * tick - oldest_sample)
+        slots = _steady_slots(self.times)
+        self.steady = slots is not None
+        # Each picture's position if the file had no holes.
+        self.slots: Ints = np.arange(len(self.times)) if slots is None else slots
+        self.fps = float(self.slots[-1] / self.times[-1]) if self.times[-1] else rate
 
-    def read(self, positions: Iterable[int]) -> Iterator[Image]:
-        """The pictures at these positions, which ascend from 0 and may repeat."""
+    def read(self, positions: Iterable[int]) -> Iterator[Image | None]:
+        """The pictures at these positions, which ascend from 0 and may repeat. None if damaged."""
+        converter = VideoReformatter()
+        for frame in self._frames_at(positions):
+            yield frame and _upright(converter.reformat(frame, format="bgr24").to_ndarray(), frame)
+
+    def read_grey(self, positions: Iterable[int]) -> Iterator[Image | None]:
+        """Their brightness alone, which most video stores as it is."""
+        for frame in self._frames_at(positions):
+            if frame is None:
+                yield None
+                continue
+            stored = frame.format.name in ("yuv420p", "yuvj420p")
+            plane = (frame if stored else frame.reformat(format="gray")).planes[0]
+            rows = np.frombuffer(plane, np.uint8).reshape(-1, plane.line_size)
+            yield _upright(rows[: frame.height, : frame.width], frame)
+
+    def _frames_at(self, positions: Iterable[int]) -> Iterator[av.VideoFrame | None]:
         frames: Iterator[tuple[int, av.VideoFrame]] = iter(())
-        at, frame, converter = -1, None, VideoReformatter()
+        at, frame, previous = -1, None, -1
         for position in positions:
             keys = self._keys[: self._keys.searchsorted(position, "right")][-2:].tolist()
-            if frame is not None and at < position and keys[-1] <= at + 1:
+            if previous < position < at:  # the decoder has passed over it
+                keys = []
+            elif frame is not None and at < position and keys[-1] <= at + 1:
                 at, frame = _reach(frames, position)
             # In MPEG-TS a seek can land just after the keyframe. Then take the one before.
             while at != position and keys:
                 frames = self._frames_from(keys.pop())
                 at, frame = _reach(frames, position)
-            if frame is None or at != position:
-                raise VideoError(f"{self.path} is damaged: picture {position + 1} is unreadable")
-            image = converter.reformat(frame, format="bgr24").to_ndarray()
-            yield np.ascontiguousarray(np.rot90(image, round(frame.rotation / 90)))
+            previous = position
+            yield frame if at == position else None
 
     def _frames_from(self, key: int) -> Iterator[tuple[int, av.VideoFrame]]:
         with self._open() as (file, stream):
@@ -76,7 +100,7 @@ class VideoFile:
                 file.seek(int(self._stamps[key]), stream=stream)
             for count, frame in enumerate(_decoded(file, stream)):
                 yield (
-                    count if self._counted else int(self._stamps.searchsorted(frame.pts or 0)),
+                    count if self.counted else int(self._stamps.searchsorted(frame.pts or 0)),
                     frame,
                 )
 
@@ -95,8 +119,8 @@ class VideoFile:
                 keys.append(packet.pts or 0)
             if keys and not packet.is_discard:
                 stamps.append(packet.pts or 0)
-        if "mp4" in file.format.name and packets < len(stream.index_entries):
-            raise VideoError(f"{self.path} is damaged: it is cut off after {packets} pictures")
+        # Also true of a segment that is being written, whose first pictures are of use.
+        self.cut_off = "mp4" in file.format.name and packets < len(stream.index_entries)
         return np.array(stamps), np.array(keys), in_order
 
     @contextmanager
@@ -121,11 +145,34 @@ def _reach(
 
 def _decoded(file: InputContainer, stream: av.VideoStream) -> Iterator[av.VideoFrame]:
     for packet in dropwhile(lambda packet: not packet.is_keyframe, file.demux(stream)):
-        yield from packet.decode()
+        with suppress(av.InvalidDataError):  # the pictures after the damage are still wanted
+            yield from packet.decode()
+
+
+def _upright(image: Image, frame: av.VideoFrame) -> Image:
+    turns = round(frame.rotation / 90)
+    return np.ascontiguousarray(np.rot90(image, turns)) if turns else image
+
+
+def _steady_slots(times: Floats) -> Ints | None:
+    """How many periods after the first each picture comes. None for video of a variable rate."""
+    steps = np.diff(times)
+    if not len(steps):
+        return None
+    regular = np.abs(steps / np.median(steps) - 1) < 0.25
+    if regular.mean() < 0.9:
+        return None
+    periods = steps / steps[regular].mean()
+    # A picture that was merely stamped late is followed by a short step, and leaves no hole.
+    around = np.pad(periods, 1, constant_values=1)
+    holes = (periods > 1.6) & (around[:-2] > 0.6) & (around[2:] > 0.6)
+    return np.append(0, np.where(holes, periods.round(), 1).cumsum()).astype(np.int64)
 
 
 class ImageFolder:
     """Images in the natural order of their names: 9.jpg comes before 10.jpg."""
+
+    steady, counted, cut_off, lead_in = True, False, False, 0.0
 
     def __init__(self, path: Path, fps: float) -> None:
         folder = path / "img1" if (path / "img1").is_dir() else path  # as in MOTChallenge
@@ -136,15 +183,16 @@ class ImageFolder:
         self._refuse_holes()
         self.path, self.fps = path, fps
         self.times: Floats = np.arange(len(self.files)) / fps
-        height, width = next(self.read([0])).shape[:2]
-        self.size = width, height
+        self.slots: Ints = np.arange(len(self.files))
+        if (first := next(self.read([0]))) is None:
+            raise VideoError(f"{self.files[0]} is damaged or not an image")
+        self.size = first.shape[1], first.shape[0]
 
-    def read(self, positions: Iterable[int]) -> Iterator[Image]:
-        for file in (self.files[position] for position in positions):
-            image = cv2.imread(str(file))
-            if image is None:
-                raise VideoError(f"{file} is damaged or not an image")
-            yield image
+    def read(self, positions: Iterable[int]) -> Iterator[Image | None]:
+        return (cv2.imread(str(self.files[position])) for position in positions)
+
+    def read_grey(self, positions: Iterable[int]) -> Iterator[Image | None]:
+        return (cv2.imread(str(self.files[at]), cv2.IMREAD_GRAYSCALE) for at in positions)
 
     def _refuse_holes(self) -> None:
         """After a hole in a run of numbers, there is no telling which frame an image is."""
@@ -167,15 +215,33 @@ def open_video(path: Path, fps: float) -> Video:
     try:
         if path.is_dir():
             return ImageFolder(path, fps)
-        status = path.stat()
+        version = file_version(path)
     except OSError as error:
         raise VideoError(f"cannot read {path}: {error.strerror}") from error
     if not path.is_file():
         raise VideoError(f"{path} is not a video file")
-    return _listed(path, status.st_size, status.st_mtime_ns)
+    return _listed(path, version)
 
 
 @lru_cache(maxsize=8)
-def _listed(path: Path, *_version: int) -> VideoFile:
+def _listed(path: Path, _version: object) -> VideoFile:
     """Listing reads the whole file, and the next switch is likely to be in the same one."""
     return VideoFile(path)
+
+
+def unreadable(video: Video, position: int) -> str:
+    """What to say of a picture for which `read` gave None."""
+    if isinstance(video, ImageFolder):
+        return f"{video.files[position]} is damaged or not an image"
+    return f"{video.path} is damaged: picture {position + 1} is unreadable"
+
+
+def describe_holes(video: Video, before: int | None = None) -> str | None:
+    """Names the first hole, if one lies before this position."""
+    missing = np.diff(video.slots[: None if before is None else before + 1]) - 1
+    if not len(holes := np.flatnonzero(missing)):
+        return None
+    more = f", and {len(holes) - 1} more" if len(holes) > 1 else ""
+    count, seconds = missing[holes[0]], video.times[holes[0]]
+    pictures = f"{count} picture{'' if count == 1 else 's'}"
+    return f"{video.path} has a hole of {pictures} after {seconds:.1f} s{more}"

@@ -4,13 +4,17 @@ from __future__ import annotations
 
 import glob
 import math
+import os
 import re
+from contextlib import suppress
 from dataclasses import dataclass
 from datetime import UTC, datetime, tzinfo
 from pathlib import Path
+from typing import Literal
 from zoneinfo import ZoneInfo
 
 DAY = 86_400  # also the longest that a segment can be
+LONGEST_SEARCH = 120  # seconds: all pictures that are searched are held in memory
 FIELDS = {
     "%Y": r"\d{4}",
     **dict.fromkeys(["%y", "%m", "%d", "%H", "%M", "%S"], r"\d\d"),
@@ -31,6 +35,10 @@ class Recording:
     folder: Path | None = None
     pattern: str | None = None  # a segment's path within the folder: "%Y-%m-%d/%H-%M-%S.mp4"
     timezone: str | None = None  # of times that do not state theirs: "Europe/Oslo"
+    lag: float | None = None  # seconds by which frames' times are behind; default: measured
+    lag_search: float = 10  # how far to either side the lag is looked for, in seconds
+    # Whether frame numbers go on through a hole in the file, or count the pictures that it has.
+    numbering: Literal["timestamps", "count"] = "timestamps"
 
     def __post_init__(self) -> None:
         if (self.file is None) == (self.folder is None):
@@ -43,6 +51,12 @@ class Recording:
             raise ValueError("give `first_frame` or `start_time`, not both")
         if isinstance(self.start_time, float | int) and not 0 <= self.start_time < 1e10:
             raise ValueError(f"`start_time` must be in Unix seconds, not {self.start_time}")
+        if self.lag is not None and not self.by_time:
+            raise ValueError("`lag` needs `folder` or `start_time`: change `first_frame` instead")
+        if self.lag is not None and not abs(self.lag) <= DAY:
+            raise ValueError(f"`lag` must be in seconds, and at most a day, not {self.lag}")
+        if not 2 <= self.lag_search <= LONGEST_SEARCH:
+            raise ValueError(f"`lag_search` must be from 2 to {LONGEST_SEARCH} seconds")
         if self.folder is not None:
             self._check_pattern()
         try:
@@ -76,6 +90,29 @@ class Recording:
         found = sorted(self._segments_near(first, last))
         earlier = [segment for segment in found if segment[0] <= first]
         return earlier[-1:] + [segment for segment in found if first < segment[0] <= last]
+
+    def explain_missing(self, time: float) -> str:
+        """Why there is no picture at this time, with what was looked for and where."""
+        when = f"{datetime.fromtimestamp(time, self._zone()):%Y-%m-%d %H:%M:%S %Z}"
+        if self.folder is None:
+            return f"{self.file} has no picture for {when}"
+        wanted = f"a segment named like {self.pattern} that holds {when}"
+        try:
+            os.scandir(self.folder).close()
+        except FileNotFoundError:
+            return f"the recording folder {self.folder} does not exist (looked for {wanted})"
+        except OSError as error:
+            return f"cannot read {self.folder}: {error.strerror} (looked for {wanted})"
+        return f"{self.folder} lacks {wanted}"
+
+    def versions(self, first: float, last: float) -> list[object]:
+        """Changes whenever a file that may hold a moment from `first` to `last` does."""
+        found: list[object] = []
+        for _, path in self.segments(first, last):
+            with suppress(OSError):
+                files = sorted(path.rglob("*")) if path.is_dir() else [path]
+                found.append((str(path), hash(tuple(map(file_version, files)))))
+        return found
 
     def _segments_near(self, first: float, last: float) -> list[tuple[float, Path]]:
         """Only the days in question are searched, so a folder may hold years of segments."""
@@ -134,3 +171,9 @@ def _glob(parts: list[str], day: datetime) -> str:
     """Matches the names of one day's segments."""
     known = dict.fromkeys([*FIELDS, "*"], "*") | {f: day.strftime(f) for f in DATE_FIELDS}
     return "".join(known.get(part) or glob.escape(part) for part in parts)
+
+
+def file_version(path: Path) -> tuple[int, ...]:
+    """A repair can keep a file's size and modification time, but not its `ctime`."""
+    status = path.stat()
+    return status.st_size, status.st_mtime_ns, status.st_ctime_ns, status.st_ino
