@@ -1,4 +1,4 @@
-"""Objects shaped like those of libraries that tests cannot install: PyTorch and Ultralytics."""
+"""Objects shaped like those of libraries that the quick tests do not install."""
 
 from types import SimpleNamespace
 
@@ -22,3 +22,8 @@ def ultralytics_result(ids, boxes):
         cls=Tensor([0] * len(boxes)),
     )
     return SimpleNamespace(boxes=found, obb=None, names={0: "person"}, orig_shape=(720, 1280))
+
+
+def norfair_object(id_, points, label=None, score=None):
+    detection = SimpleNamespace(scores=None if score is None else np.full(len(points), score))
+    return SimpleNamespace(id=id_, estimate=np.array(points), label=label, last_detection=detection)

@@ -1,1 +1,21 @@
-"""The tracker's side of the socket."""
+"""The tracker's side of the socket, which also ships alone as `trackwatch_client`.
+
+So it runs on Python 3.8, imports itself relatively, and needs only pyzmq and msgspec.
+"""
+
+from importlib import import_module
+from typing import TYPE_CHECKING
+
+from .errors import InputError
+
+if TYPE_CHECKING:
+    from .publisher import Publisher
+
+__all__ = ["InputError", "Publisher"]
+
+
+def __getattr__(name: str) -> object:
+    # Loaded on first use, because all of trackwatch imports `errors` and little of it needs ZeroMQ.
+    if name != "Publisher":
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return import_module(".publisher", __name__).Publisher

@@ -1,13 +1,16 @@
-"""From what a tracker returns to a message's objects, without importing its library."""
+"""From what a tracker returns to the columns of a frame, without importing its library."""
 
 from __future__ import annotations
 
 import math
-from collections.abc import Callable
-from typing import Any, NamedTuple
+from itertools import chain
+from typing import Any, Callable, NamedTuple
 
 from .errors import InputError
-from .messages import UNTRACKED, Id, Track
+from .messages import UNTRACKED, Id
+from .packing import PackedObjects, little_endian, pack_objects
+
+_NO_SCORE = little_endian("f", [math.nan])
 
 
 class Columns(NamedTuple):
@@ -21,9 +24,14 @@ class Columns(NamedTuple):
 
 
 def columns_of(result: Any) -> Columns:
-    """Read an Ultralytics result or supervision's Detections."""
-    if isinstance(result, list) and len(result) == 1:  # Ultralytics wraps a frame in a list
-        result = result[0]
+    """Read what Ultralytics, supervision, norfair or boxmot returns for a frame."""
+    if isinstance(result, list):
+        if not result or hasattr(result[0], "last_detection"):
+            return _norfair(result)
+        if len(result) == 1:  # Ultralytics wraps a frame in a list
+            result = result[0]
+    elif hasattr(result, "ndim"):
+        return _boxmot(result)
     if hasattr(result, "tracker_id"):
         classes = getattr(result, "data", {}).get("class_name", result.class_id)
         return _tracked(Columns(result.tracker_id, result.xyxy, result.confidence, classes))
@@ -32,11 +40,11 @@ def columns_of(result: Any) -> Columns:
         boxes = getattr(result, "obb", None)  # rotated boxes, whose xyxy is the upright hull
     if not hasattr(boxes, "xyxy"):
         raise InputError(
-            "send() takes ids and boxes, an Ultralytics result or supervision Detections, "
-            f"not a lone {type(result).__name__}"
+            "send() takes ids and boxes, or what Ultralytics, supervision, norfair or boxmot "
+            f"returns, not a lone {type(result).__name__}"
         )
     names = getattr(result, "names", None)
-    classes = [names[int(code)] for code in _listed(boxes.cls)] if names else boxes.cls
+    classes = [*map(names.__getitem__, map(int, _listed(boxes.cls)))] if names else boxes.cls
     shape = getattr(result, "orig_shape", None)
     size = None if shape is None else (int(shape[1]), int(shape[0]))
     return _tracked(Columns(boxes.id, boxes.xyxy, boxes.conf, classes, size))
@@ -47,23 +55,52 @@ def _tracked(columns: Columns) -> Columns:
     return Columns([], [], size=columns.size) if columns.ids is None else columns
 
 
-def tracks_of(columns: Columns, points: bool, warn: Callable[[str, str], None]) -> list[Track]:
+def _norfair(tracked: list[Any]) -> Columns:
+    try:
+        boxes = [
+            (left, top, right, bottom)
+            for (left, top), (right, bottom) in [item.estimate.tolist() for item in tracked]
+        ]
+    except ValueError:
+        raise InputError(
+            "a norfair object must have two points, the corners of its box; for centroids or "
+            "keypoints, give send() the ids with boxes or ground points"
+        ) from None
+    # norfair has a score for each corner.
+    scores = [item.last_detection.scores for item in tracked]
+    scores = [None if pair is None else pair[0] for pair in scores]
+    return Columns([item.id for item in tracked], boxes, scores, [item.label for item in tracked])
+
+
+def _boxmot(rows: Any) -> Columns:
+    shape = tuple(rows.shape)
+    if 0 in shape:
+        return Columns([], [])
+    if shape[1:] != (8,):
+        raise InputError(
+            "a lone array must have boxmot's 8 columns (left, top, right, bottom, id, score, "
+            f"class, detection), not the shape {shape}; otherwise give send() ids and boxes"
+        )
+    return Columns(rows[:, 4], rows[:, :4], rows[:, 5], rows[:, 6])
+
+
+def objects_of(columns: Columns, points: bool, warn: Callable[[str, str], None]) -> PackedObjects:
+    """A checked copy of the columns."""
     noun, form = ("points", "x, y") if points else ("boxes", "left, top, right, bottom")
-    places = _rows(columns.places, 2 if points else 4)
+    boxes = _points(columns.places) if points else _boxes(columns.places)
     ids = _names(columns.ids)
-    if places is None:
+    if boxes is None:
         raise InputError(f"{noun} must be rows of {form}")
-    nothing = [None] * len(ids)
-    scores = nothing if columns.scores is None else _scores(columns.scores)
-    classes = nothing if columns.classes is None else _names(columns.classes)
-    for name, column in (noun, places), ("scores", scores), ("classes", classes):
-        if len(column) != len(ids):
-            raise InputError(f"{len(ids)} ids but {len(column)} {name}")
+    count = len(ids)
+    scores = _NO_SCORE * count if columns.scores is None else _scores(columns.scores)
+    classes: list[Id] = [None] * count if columns.classes is None else _names(columns.classes)
+    lengths = (noun, len(boxes) // 16), ("scores", len(scores) // 4), ("classes", len(classes))
+    for name, length in lengths:
+        if length != count:
+            raise InputError(f"{count} ids but {length} {name}")
     if _may_be_rounded(columns.ids, ids):
         warn("ids", "track ids are too large for the floats that hold them, and may have merged")
-    if points:
-        return list(map(Track, ids, nothing, scores, classes, places))
-    return list(map(Track, ids, places, scores, classes))
+    return pack_objects(ids, boxes, scores, classes)
 
 
 def _listed(column: Any) -> list[Any]:
@@ -76,32 +113,58 @@ def _listed(column: Any) -> list[Any]:
     return values
 
 
-def _scores(column: Any) -> list[float | None]:
+def _holds(column: Any, kinds: str, dimensions: int) -> bool:
+    """Whether it is a NumPy array of such numbers, which needs no look at each value."""
+    kind = getattr(getattr(column, "dtype", None), "kind", "?")
+    return kind in kinds and hasattr(column, "tobytes") and column.ndim == dimensions
+
+
+def _float32(array: Any) -> bytes:
+    packed: bytes = array.astype("<f4", copy=False).tobytes()
+    return packed
+
+
+def _scores(column: Any) -> bytes:
+    if _holds(column, "fiu", 1):
+        return _float32(column)
     values = _listed(column)
     try:
-        return [None if value is None else float(value) for value in values]
+        return little_endian("f", [math.nan if score is None else float(score) for score in values])
     except (TypeError, ValueError, OverflowError) as error:
         raise InputError(f"scores must be a number or None for each object: {error}") from None
 
 
-def _rows(column: Any, width: int) -> list[Any] | None:
-    """Rows of plain numbers, or None if the column has another shape."""
+def _boxes(column: Any) -> bytes | None:
+    """Four float32 for each row, or None if the column has another shape."""
+    if _holds(column, "fiu", 2) and column.shape[1] == 4:
+        return _float32(column)
+    listed = _listed(column)
+    try:
+        rows = [*map(tuple, listed)]
+        if set(map(len, rows)) - {4}:
+            return None
+        return little_endian("f", [*map(float, chain.from_iterable(rows))])
+    except (TypeError, ValueError, OverflowError):
+        return None
+
+
+def _points(column: Any) -> bytes | None:
     rows = _listed(column)
     try:
-        if not hasattr(column, "tolist"):  # a list may hold arrays, or NumPy's own scalars
-            rows = [[*map(float, row)] for row in rows]
-        return rows if all(len(row) == width for row in rows) else None
-    except (TypeError, ValueError, OverflowError):
+        return _boxes([(x, y, x, y) for x, y in rows])
+    except (TypeError, ValueError):
         return None
 
 
 def _names(column: Any) -> list[Id]:
     values = _listed(column)
+    if _holds(column, "iu", 1):
+        return values
     kinds = set(map(type, values))
     # The usual columns are settled without a Python call for each value.
-    if kinds == {str}:
+    if kinds <= {str, type(None)} or (kinds == {int} and max(values) <= UNTRACKED):
         return values
-    whole = kinds == {int} or (kinds == {float} and all(map(float.is_integer, values)))
+    whole = kinds == {float} and all(map(float.is_integer, values))
     return list(map(int if whole and max(values) <= UNTRACKED else _name, values))
 
 

@@ -1,43 +1,40 @@
-"""Acknowledged sending: a message is kept, and sent again, until the monitor answers for it.
-
-Imports only pyzmq and msgspec, because `Publisher` is built on it.
-"""
+"""Acknowledged sending: a message is kept, and sent again, until the monitor answers for it."""
 
 from __future__ import annotations
 
 import math
 import os
 import threading
-from collections import deque
-from collections.abc import Callable, Iterator
-from contextlib import ExitStack, suppress
-from functools import cache
-from itertools import count
+from contextlib import closing
 from time import gmtime, monotonic, strftime
-from typing import TypeAlias
+from typing import TYPE_CHECKING, Callable
 
-import msgspec
 import zmq
-from zmq.auth import load_certificate
-from zmq.utils.monitor import recv_monitor_message
 
+from .connection import Connection, State, read_keys
 from .errors import InputError
-from .messages import DEFAULT_MESSAGE_BYTES, Message, Reply
+from .messages import BLOCKS, DEFAULT_MESSAGE_BYTES, SHADOWS, Message, Reply
+from .outbox import Outbox, encode
+from .packing import PackedFrame
+from .part_limit import FIRST_BYTES, PartLimit
 
-Socket: TypeAlias = zmq.Socket[bytes]
-KeyFile: TypeAlias = str | os.PathLike[str] | None
+if TYPE_CHECKING:
+    from .connection import KeyFile
 
-TICK = 0.1  # seconds between batches
-BATCH_BYTES = 2**16
-WINDOW_BYTES = 2**21  # sent and not yet answered: the most that a restart makes us send twice
+TICK = 0.1  # seconds between looks at the buffer
+BLOCK_SECONDS = 0.5  # for which frames are gathered, since a monitor's cost is mostly per block
+# Sent and not yet answered: the most that a restart makes us send twice. So few parts also fit into
+# the monitor's queue. A heartbeat behind a full one goes unanswered, and can abort libzmq 4.3.5.
+WINDOW_PARTS = 32
+WINDOW_BYTES = WINDOW_PARTS * FIRST_BYTES
 FIRST_WAIT, LONGEST_WAIT = 5.0, 80.0  # seconds without an answer before connecting again
-PAUSE = 0.5  # seconds between connections
+PAUSE = 0.5  # seconds after an attempt to connect that failed
 WARN_EVERY = 60.0  # seconds between warnings of one kind
 
-_REJECTED = zmq.EVENT_HANDSHAKE_FAILED_AUTH
-_MISMATCHED = zmq.EVENT_HANDSHAKE_FAILED_PROTOCOL | zmq.EVENT_HANDSHAKE_FAILED_NO_DETAIL
-_EVENTS = zmq.EVENT_HANDSHAKE_SUCCEEDED | zmq.EVENT_DISCONNECTED | _REJECTED | _MISMATCHED
-_replies = msgspec.json.Decoder(Reply)
+_NO_SHADOWS = (
+    "it has not confirmed that it takes shadows, so it is sent none. Release 0.1 would mix them "
+    "into production's tracks: does the monitor need an upgrade?"
+)
 
 
 def new_run() -> str:
@@ -46,7 +43,7 @@ def new_run() -> str:
 
 
 class Delivery:
-    """Every message ends up counted once: acknowledged, refused or dropped."""
+    """A buffer, and the thread that empties it into a monitor."""
 
     def __init__(
         self,
@@ -57,46 +54,54 @@ class Delivery:
         key: KeyFile = None,
         monitor_key: KeyFile = None,
     ) -> None:
-        self.acknowledged = self.refused = self.dropped = 0
+        self.state = State.CONNECTING  # how the latest attempt to connect went
+        self.abandoned = False  # nothing more will be queued: send the rest at once, then stop
         self._endpoint, self._warn, self._buffer_bytes = endpoint, warn, buffer_bytes
-        self._options = _curve(key, monitor_key) | {zmq.LINGER: 0, zmq.IPV6: int("[" in endpoint)}
-        self._changed = threading.Condition()  # guards the counts and the queues
-        self._seqs = count(1)
-        self._unsent: deque[tuple[int, bytes]] = deque()
-        self._unanswered: dict[int, bytes] = {}
-        self._held_bytes = self._unanswered_bytes = 0
+        self._keys = read_keys(key, monitor_key)
+        self._outbox, self._limit = Outbox(), PartLimit()
+        self._changed = threading.Condition()  # guards the outbox
+        self._send_at = 0.0  # when the unsent frames have been gathered for long enough
         self._heard = monotonic()  # the last answer, or the start of the wait for one
         self._wait = FIRST_WAIT
-        self._hint = ""
+        self._takes_shadows = False
         self._warned: dict[str, float] = {}
         self._closed = threading.Event()
         try:
-            connection = self._connect()
+            connection = Connection(endpoint, self._keys)
         except zmq.ZMQError as error:
             raise InputError(
                 f"cannot connect to {endpoint!r}: {zmq.strerror(error.errno or 0)}. "
                 "An endpoint is written tcp://HOST:PORT"
             ) from None
-        self._thread = threading.Thread(None, self._run, "trackwatch", connection, daemon=True)
-        self._thread.start()
+        self.thread = threading.Thread(None, self._run, "trackwatch", [connection], daemon=True)
+        self.thread.start()
+
+    @property
+    def acknowledged(self) -> int:
+        return self._outbox.acknowledged
+
+    @property
+    def refused(self) -> int:
+        return self._outbox.refused
+
+    @property
+    def dropped(self) -> int:
+        return self._outbox.dropped
 
     @property
     def pending(self) -> int:
         with self._changed:
-            return len(self._unsent) + len(self._unanswered)
+            return len(self._outbox.held)
 
-    def offer(self, message: Message) -> None:
+    def offer(self, message: Message | PackedFrame) -> None:
         """Queue a message at once. If the buffer is full, the oldest unsent ones make way."""
         self._queue(message)
-        with self._changed:
-            before = self.dropped
-            while self._held_bytes > self._buffer_bytes and self._unsent:
-                self._held_bytes -= len(self._unsent.popleft()[1])
-                self.dropped += 1
-        if self.dropped > before:
-            self.warn(
-                "full", f"the buffer for {self._endpoint} is full: dropping the oldest frames"
-            )
+        if self._outbox.held_bytes > self._buffer_bytes:
+            with self._changed:
+                dropped = self._outbox.drop_oldest(self._buffer_bytes)
+            if dropped:
+                text = f"the buffer for {self._endpoint} is full: dropping the oldest frames"
+                self.warn("full", text)
 
     def put(self, message: Message, patience: float) -> None:
         """Queue a message, waiting for room while the monitor answers every `patience` seconds."""
@@ -107,175 +112,167 @@ class Delivery:
         """Wait until all is answered, with the same patience as `put`."""
         self._drain(0, patience)
 
+    def hurry(self) -> None:
+        """Send what is queued without gathering a full block."""
+        self._send_at = 0.0
+
     def flush(self, timeout: float) -> bool:
         """Wait at most `timeout` seconds in all. True if everything has been answered."""
+        self.hurry()
         with self._changed:
-            return self._changed.wait_for(lambda: not self._held_bytes, timeout)
+            return self._changed.wait_for(lambda: not self._outbox.held, timeout)
 
-    def close(self) -> None:
-        """Stop. What is still pending is dropped."""
+    def stop(self) -> None:
+        """The first half of `close`, which does not wait for the thread."""
         self._closed.set()
-        self._thread.join(1)
+
+    def close(self) -> list[PackedFrame]:
+        """Stop. What is still pending is dropped; a `Publisher`'s frames among it are returned."""
+        self.stop()
+        self.thread.join(1)
         with self._changed:
-            self.dropped += self.pending
-            self._unsent.clear()
-            self._unanswered.clear()
-            self._held_bytes = 0
+            left = self._outbox.drop_all()
             self._changed.notify_all()
+        return [item for item in left if isinstance(item, PackedFrame)]
 
     def warn(self, kind: str, text: str) -> None:
         if monotonic() - self._warned.get(kind, -math.inf) >= WARN_EVERY:
             self._warned[kind] = monotonic()
             self._warn(text)
 
-    def _queue(self, message: Message) -> None:
-        message.seq = seq = next(self._seqs)
-        encoded = msgspec.msgpack.encode(message)
-        # ZeroMQ would hang up on an oversized part without a word, again at each resend.
-        fits = len(encoded) < DEFAULT_MESSAGE_BYTES
+    def silence(self) -> str:
+        """The likely reason why messages are pending."""
         with self._changed:
-            if fits and not self._closed.is_set():
-                if not self._held_bytes:
-                    self._heard = monotonic()
-                self._unsent.append((seq, encoded))
-                self._held_bytes += len(encoded)
+            held_back = self._outbox.next_is_shadow() and not self._takes_shadows
+        hint = _NO_SHADOWS if held_back and self.state is State.UP else self.state.value
+        seconds = monotonic() - self._heard
+        return f"no answer from a monitor at {self._endpoint} for {seconds:.0f} s: {hint}"
+
+    def _queue(self, message: Message | PackedFrame) -> None:
+        with self._changed:
+            if not self._outbox.unsent:
+                now = monotonic()
+                self._send_at = now + BLOCK_SECONDS if isinstance(message, PackedFrame) else 0.0
+                if not self._outbox.held:
+                    self._heard = now
+            closed = self._closed.is_set()
+            if self._outbox.add(message, 0 if closed else DEFAULT_MESSAGE_BYTES):
                 return
-            self.dropped += 1
-        why = "it was sent after close()" if fits else f"it is over {DEFAULT_MESSAGE_BYTES} bytes"
+        why = "it was sent after close()" if closed else f"it is over {DEFAULT_MESSAGE_BYTES} bytes"
         self.warn(why, f"dropped frame {message.frame}: {why}")
 
     def _drain(self, down_to: int, patience: float) -> None:
         with self._changed:
-            while not self._held_bytes or monotonic() - self._heard < patience:
-                if self._held_bytes <= down_to:
+            while not self._outbox.held or monotonic() - self._heard < patience:
+                if self._outbox.held_bytes <= down_to:
                     return
                 self._changed.wait(TICK)
-        raise InputError(self._silence())
+        raise InputError(self.silence())
 
-    def _silence(self) -> str:
-        seconds = monotonic() - self._heard
-        hint = self._hint or "is `trackwatch serve` running there?"
-        return f"no answer from a monitor at {self._endpoint} for {seconds:.0f} s: {hint}"
+    def _running(self) -> bool:
+        return not self._closed.is_set() and not (self.abandoned and not self._outbox.held)
 
-    def _connect(self) -> tuple[Socket, Socket]:
-        with ExitStack() as on_failure:
-            socket = on_failure.enter_context(_context(os.getpid()).socket(zmq.DEALER))
-            for option, value in self._options.items():
-                socket.set(option, value)
-            events = socket.get_monitor_socket(_EVENTS, f"inproc://{os.urandom(8).hex()}")
-            on_failure.enter_context(events)
-            socket.connect(self._endpoint)
-            on_failure.pop_all()
-        return socket, events
-
-    def _run(self, *first: Socket) -> None:
-        """A new socket for each connection, so that no stale copy waits in ZeroMQ's own queue."""
+    def _run(self, connection: Connection | None) -> None:
         while True:
             try:
-                socket, events = first or self._connect()
-                with socket, events:
-                    self._converse(socket, events)
-                    socket.disable_monitor()
+                with closing(connection or Connection(self._endpoint, self._keys)) as connection:
+                    self._converse(connection)
             except zmq.ZMQError as error:  # out of file descriptors, say
+                self.state = State.UNREACHABLE
                 self.warn("socket", f"cannot connect to {self._endpoint}: {error}")
-            first = ()
-            with self._changed:
-                self._unsent.extendleft(reversed(self._unanswered.items()))
-                self._unanswered.clear()
-                self._unanswered_bytes = 0
-            if self._closed.wait(PAUSE):
+            connection = None
+            was_up = self.state in (State.UP, State.BROKEN)
+            if self.state is State.BROKEN:
+                self._note_hang_up()
+            elif not was_up:
+                self._limit.reset()
+            if self._outbox.parts:
+                with self._changed:
+                    self._outbox.start_over()
+            # A monitor that hung up answers the next call at once. One that restarts does not.
+            self._closed.wait(TICK if was_up else PAUSE)
+            if not self._running():
                 return
 
-    def _converse(self, socket: Socket, events: Socket) -> None:
-        """Send and listen until the connection breaks, or the oldest message seems forgotten."""
-        poller = zmq.Poller()
-        poller.register(socket, zmq.POLLIN)
-        poller.register(events, zmq.POLLIN)
-        connected, oldest, since = False, None, 0.0
-        while not self._closed.is_set():
-            if self._held_bytes and monotonic() - self._heard > FIRST_WAIT:
-                self.warn("silent", f"{self._silence()} Still trying.")
-            ready = dict(poller.poll(round(TICK * 1000)))
-            if socket in ready:
-                self._listen(socket)
-            if events in ready and not (connected := self._note(events)):
+    def _converse(self, connection: Connection) -> None:
+        """Send and listen until the connection ends, or the oldest message seems forgotten."""
+        oldest, since = None, 0.0
+        while self._running():
+            if self._outbox.held and monotonic() - self._heard > FIRST_WAIT:
+                self.warn("silent", f"{self.silence()} Still trying.")
+            for reply in connection.listen(TICK):
+                self._note(reply)
+            if connection.state is State.CONNECTING:
+                continue
+            self.state, self._takes_shadows = connection.state, SHADOWS in connection.features
+            if self.state is not State.UP:
+                self._wait = FIRST_WAIT
                 return
-            if connected:
-                # A batch that ZeroMQ will not take counts as lost on the way, and goes again.
-                with suppress(zmq.Again):
-                    for batch in self._batches():
-                        socket.send(batch, zmq.NOBLOCK)
+            if self._outbox.unsent and self._is_time_to_send(connection):
+                self._send(connection)
             # A slow monitor keeps answering for the oldest message, and is sent nothing twice.
-            if (first := next(iter(self._unanswered), None)) != oldest:
+            with self._changed:
+                first = next(iter(self._outbox.held), None) if self._outbox.parts else None
+            if first != oldest:
                 oldest, since = first, monotonic()
             elif oldest is not None and monotonic() - since > self._wait:
                 self._wait = min(2 * self._wait, LONGEST_WAIT)
                 return
 
-    def _note(self, events: Socket) -> bool:
-        """Read what happened to the connection. True if it is up."""
-        event = recv_monitor_message(events)["event"]
-        if event == zmq.EVENT_HANDSHAKE_SUCCEEDED:
-            self._hint = "it is connected, so is it overloaded, or its disk full?"
-            return True
-        if event & _REJECTED:
-            self._hint = "it rejects this key; is the public half among its allowed keys?"
-        elif event & _MISMATCHED:
-            self._hint = "the handshake fails; do both sides use keys, and is the monitor's right?"
-        else:
-            self._hint, self._wait = "", FIRST_WAIT
-        return False
+    def _is_time_to_send(self, connection: Connection) -> bool:
+        if BLOCKS not in connection.features:
+            return monotonic() - connection.since >= TICK  # time for it to name its features
+        # A fast tracker or a small buffer cannot wait for a block's time to pass.
+        full = self._outbox.held_bytes > min(WINDOW_BYTES, self._buffer_bytes) / 8
+        return full or self.abandoned or monotonic() >= self._send_at
 
-    def _batches(self) -> Iterator[bytes]:
-        while self._unsent and self._unanswered_bytes < WINDOW_BYTES:
-            batch: list[msgspec.Raw] = []
-            size = 0
+    def _send(self, connection: Connection) -> None:
+        outbox, limit = self._outbox, self._limit
+        while True:
             with self._changed:
-                while self._unsent and (not batch or size + len(self._unsent[0][1]) < BATCH_BYTES):
-                    seq, encoded = self._unsent.popleft()
-                    self._unanswered[seq] = encoded
-                    batch.append(msgspec.Raw(encoded))
-                    size += len(encoded)
-                self._unanswered_bytes += size
-            yield msgspec.msgpack.encode(batch)
+                on_the_way = [part.size for part in outbox.parts]
+                if len(on_the_way) >= WINDOW_PARTS or sum(on_the_way) >= WINDOW_BYTES:
+                    return
+                items = outbox.peek(limit.bytes, connection.features)
+                last = len(items) == len(outbox.unsent)
+            if not items:
+                return
+            data, part = encode(items, connection.features)  # without the lock: `offer` goes on
+            if on_the_way and limit.travels_alone(max(part.size, *on_the_way)):
+                return
+            with self._changed:
+                outbox.mark_sent(part)
+            connection.send(data)
+            if last:
+                return
 
-    def _listen(self, socket: Socket) -> None:
-        # Whatever else answers at a wrong port must not end the thread.
-        with suppress(zmq.Again, msgspec.DecodeError):
-            while True:
-                reply = _replies.decode(socket.recv(zmq.NOBLOCK))
-                if reply.reason is not None:
-                    self.warn("refused", f"the monitor refused a message: {reply.reason}")
-                with self._changed:
-                    self.acknowledged += sum(map(self._release, reply.acks))
-                    self.refused += reply.refused is not None and self._release(reply.refused)
-                    self._changed.notify_all()
+    def _note(self, reply: Reply) -> None:
+        refused = [] if reply.refused is None else [reply.refused]
+        with self._changed:
+            if reply.reason is not None and not refused and self._outbox.parts:
+                # A whole part was refused. If any is too large, the largest is.
+                part = max(self._outbox.parts, key=lambda part: part.size)
+                self._outbox.send_again(part)
+                self.hurry()
+                if self._limit.refused(part):
+                    return
+                refused = part.seqs
+            if reply.acks or refused:
+                self._heard = monotonic()
+            for part in self._outbox.answer(reply.acks, refused):
+                self._limit.taken(part)
+            self._changed.notify_all()
+        if reply.reason is not None:
+            self.warn("refused", f"the monitor refused a message: {reply.reason}")
 
-    def _release(self, seq: int) -> bool:
-        size = len(self._unanswered.pop(seq, b""))
-        self._held_bytes -= size
-        self._unanswered_bytes -= size
-        self._heard = monotonic()
-        return size > 0
-
-
-@cache
-def _context(process: int) -> zmq.Context[Socket]:
-    """One for all cameras in a process, and apart from any that the tracker itself may end."""
-    context = zmq.Context()
-    context.set(zmq.MAX_SOCKETS, 2**14)
-    return context
-
-
-def _curve(key: KeyFile, monitor_key: KeyFile) -> dict[int, int | bytes]:
-    if key is None and monitor_key is None:
-        return {}
-    if key is None or monitor_key is None:
-        raise InputError("give both keys: your own secret one and the monitor's public one")
-    try:
-        (public, secret), (monitor, _) = load_certificate(key), load_certificate(monitor_key)
-    except (OSError, ValueError) as error:
-        raise InputError(f"cannot read a key: {error}") from None
-    if secret is None:
-        raise InputError(f"{key} holds no secret key; give the .key_secret file")
-    return {zmq.CURVE_PUBLICKEY: public, zmq.CURVE_SECRETKEY: secret, zmq.CURVE_SERVERKEY: monitor}
+    def _note_hang_up(self) -> None:
+        part = self._limit.hung_up(self._outbox.parts)
+        if part is not None:
+            with self._changed:
+                self._outbox.answer([], part.seqs)
+                self._changed.notify_all()
+            self.warn(
+                "hang-up",
+                f"giving up a frame of {part.size} bytes at which the monitor keeps hanging up: "
+                "is that past its limits.message_bytes?",
+            )

@@ -1,24 +1,31 @@
-"""The messages on the socket. Imports only msgspec, because `Publisher` is built on it."""
+"""The messages on the socket."""
 
 from __future__ import annotations
 
-from typing import Annotated, Literal
+import sys
+from typing import List, Literal, Optional, Union
 
 from msgspec import Meta, Struct, field
 
 DEFAULT_ENDPOINT = "tcp://127.0.0.1:5570"
 DEFAULT_MESSAGE_BYTES = 4 * 2**20
 UNTRACKED = 2**64 - 1
+BLOCKS, SHADOWS = "blocks", "shadows"  # the features that a monitor may have
 
-# Bounds also shut out NaN and infinity, at no cost in the decoder.
-Coordinate = Annotated[float, Meta(ge=-1e12, le=1e12)]
-FrameNumber = Annotated[int, Meta(ge=0, le=2**60)]
-Time = Annotated[float, Meta(ge=0, le=1e30)]
-Name = Annotated[str, Meta(min_length=1)]
-Side = Annotated[float, Meta(ge=1, le=1e6)]
-Box = tuple[Coordinate, Coordinate, Coordinate, Coordinate]
-Point = tuple[Coordinate, Coordinate]
-Id = int | str | None
+Id = Union[int, str, None]
+
+# Only decoding evaluates these, and only the monitor decodes tracks and labels.
+if sys.version_info >= (3, 9):
+    from typing import Annotated
+
+    # Bounds also shut out NaN and infinity, at no cost in the decoder.
+    Coordinate = Annotated[float, Meta(ge=-1e12, le=1e12)]
+    FrameNumber = Annotated[int, Meta(ge=0, le=2**60)]
+    Time = Annotated[float, Meta(ge=0, le=1e30)]
+    Name = Annotated[str, Meta(min_length=1)]
+    Side = Annotated[float, Meta(ge=1, le=1e6)]
+    Box = tuple[Coordinate, Coordinate, Coordinate, Coordinate]
+    Point = tuple[Coordinate, Coordinate]
 
 
 class Track(Struct, gc=False, omit_defaults=True):
@@ -93,7 +100,7 @@ class Labels(Struct, tag="labels", gc=False, omit_defaults=True):
     edition: Name | None = None  # a value that the clip does not have yet starts the clip anew
 
 
-Message = Tracks | Labels
+Message = Union[Tracks, Labels]
 
 
 class Reply(Struct):
@@ -102,10 +109,11 @@ class Reply(Struct):
     An empty array of messages asks for `features`. Release 0.1 does not answer it.
     """
 
-    acks: list[int] = []
-    refused: int | None = None
-    reason: str | None = None
-    features: list[str] = []  # "blocks", "shadows"
+    # The client decodes this one, so Python 3.8 must be able to evaluate its annotations.
+    acks: List[int] = []  # noqa: UP006
+    refused: Optional[int] = None  # noqa: UP045
+    reason: Optional[str] = None  # noqa: UP045
+    features: List[str] = []  # noqa: UP006
 
 
 def is_untracked(id_: Id) -> bool:

@@ -1,18 +1,24 @@
-"""The tracker's side of the socket. Imports only pyzmq and msgspec."""
+"""What a tracker calls."""
 
 from __future__ import annotations
 
-import atexit
 import logging
 import os
 import time as clock
 from functools import partial
-from typing import Any, Self
+from typing import TYPE_CHECKING, Any
 
-from .adapters import Columns, columns_of, tracks_of
-from .delivery import Delivery, KeyFile, new_run
+from . import lifetime
+from .adapters import Columns, columns_of, objects_of
+from .delivery import Delivery, new_run
 from .errors import InputError
-from .messages import DEFAULT_ENDPOINT, Tracks
+from .messages import DEFAULT_ENDPOINT
+from .packing import Header, PackedFrame
+
+if TYPE_CHECKING:
+    from typing import Self
+
+    from .connection import KeyFile
 
 _log = logging.getLogger("trackwatch")
 
@@ -28,8 +34,9 @@ class Publisher:
     the oldest are dropped. Trouble is counted, and logged to the "trackwatch" logger.
 
     `run` names this life of the tracker, and is made up by default. `tracker` names its version.
-    `size` is the picture's width and height. For an encrypted connection, `key` is this side's
-    .key_secret file and `monitor_key` the monitor's .key file.
+    `shadow` names a tracker that is on trial beside the camera's production one. `size` is the
+    picture's width and height. For an encrypted connection, `key` is this side's .key_secret file
+    and `monitor_key` the monitor's .key file.
     """
 
     def __init__(
@@ -39,28 +46,39 @@ class Publisher:
         camera: str,
         run: str | None = None,
         tracker: str | None = None,
+        shadow: str | None = None,
         size: tuple[int, int] | None = None,
         key: KeyFile = None,
         monitor_key: KeyFile = None,
         buffer_bytes: int = 32 * 2**20,
     ) -> None:
-        if camera is None or camera == "" or run == "":
-            raise InputError("`camera` and `run` cannot be empty")
+        if camera is None or "" in (camera, run, shadow):
+            raise InputError("`camera`, `run` and `shadow` cannot be empty")
         if size is not None and len(size) != 2:
             raise InputError(f"`size` is width and height, not {size}")
-        self._camera = str(camera)
-        self._own_run = run is None
-        self._run = new_run() if run is None else str(run)
-        self._tracker = None if tracker is None else str(tracker)
+        self._warn = partial(_log.warning, "camera %s: %s", camera)
         self._size = None if size is None else (int(size[0]), int(size[1]))
+        if self._size and not 1 <= min(self._size) <= max(self._size) <= 10**6:
+            # OpenCV gives 0 by 0 while a camera is down, which should not cost every frame.
+            self._warn(f"leaving out the size {self._size}, which no picture has")
+            self._size = None
+        self._header = Header(
+            camera=_text(camera),
+            run=new_run() if run is None else _text(run),
+            tracker=None if tracker is None else _text(tracker),
+            shadow=None if shadow is None else _text(shadow),
+        )
+        self._own_run = run is None
         self._first: int | None = None  # of this run
         self._frame, self._time = 0, 0.0
         self._process = os.getpid()
-        self._warn = partial(_log.warning, "camera %s: %s", self._camera)
-        self._delivery = Delivery(
-            endpoint, self._warn, buffer_bytes=buffer_bytes, key=key, monitor_key=monitor_key
+        connect = partial(
+            Delivery, endpoint, buffer_bytes=buffer_bytes, key=key, monitor_key=monitor_key
         )
-        atexit.register(self.close)
+        self._delivery = connect(self._warn)
+        # Shadows are apart, since they would hold up production at a monitor that takes none.
+        destination = endpoint, str(key), str(monitor_key), shadow is None
+        lifetime.tie(self, self._delivery, destination, connect)
 
     def send(
         self,
@@ -76,9 +94,9 @@ class Publisher:
         """Send one frame. Call it for every frame, also when nothing is tracked.
 
         Give `ids` with `boxes` (left, top, right, bottom) or with ground-plane `points` (x, y), as
-        lists, arrays or tensors. Or give only an Ultralytics result or supervision's Detections.
-        `frame` counts on from the last one, starting at 1. `time` is the capture time in Unix
-        seconds, now by default.
+        lists, arrays or tensors. Or give only an Ultralytics result, supervision's Detections,
+        norfair's tracked objects or boxmot's array. `frame` counts on from the last one, starting
+        at 1. `time` is the capture time in Unix seconds, now by default.
         """
         if os.getpid() != self._process:
             raise InputError(
@@ -94,30 +112,32 @@ class Publisher:
             found = found._replace(scores=scores)
         if classes is not None:
             found = found._replace(classes=classes)
-        objects = tracks_of(found, points is not None, self._delivery.warn)
+        objects = objects_of(found, points is not None, self._delivery.warn)
         try:
             frame = self._frame + 1 if frame is None else int(frame)
             time = clock.time() if time is None else float(time)
         except (TypeError, ValueError, OverflowError) as error:
             raise InputError(f"`frame` and `time` must be numbers: {error}") from None
+        if not -(2**63) <= frame < 2**63:
+            raise InputError(f"`frame` does not fit into 64 bits: {frame}")
         self._advance(frame, time)
-        size = self._size or found.size
-        self._delivery.offer(
-            Tracks(self._camera, frame, objects, self._run, time, size=size, tracker=self._tracker)
-        )
+        size, on_ground = self._size or found.size, points is not None
+        if size != self._header.size or on_ground != self._header.points:
+            self._header = self._header._replace(size=size, points=on_ground)
+        self._delivery.offer(PackedFrame(self._header, frame, time, objects))
 
     def _advance(self, frame: int, time: float) -> None:
         if self._first is None:
             self._first = frame
         elif self._own_run and frame <= self._first < self._frame and time > self._time:
             # The frame counter started again. In the same run, the monitor would refuse it all.
-            self._run, self._first = new_run(), frame
+            self._header, self._first = self._header._replace(run=new_run()), frame
         self._frame, self._time = frame, time
 
     @property
     def run(self) -> str:
         """The name of the current run, by which labels can refer to its frames."""
-        return self._run
+        return self._header.run
 
     @property
     def acknowledged(self) -> int:
@@ -145,17 +165,18 @@ class Publisher:
 
     def close(self, timeout: float = 3.0) -> None:
         """Flush and stop. Called for you at the end of a `with` block, or of the program."""
-        atexit.unregister(self.close)
-        if os.getpid() != self._process:
-            return
-        try:
-            if not self.flush(timeout):
-                self._warn(f"closing; frames that the monitor has not confirmed: {self.pending}")
-        finally:
-            self._delivery.close()
+        if os.getpid() == self._process:
+            lifetime.close(self._delivery, timeout)
 
     def __enter__(self) -> Self:
         return self
 
     def __exit__(self, *_: object) -> None:
         self.close()
+
+
+def _text(name: object) -> str:
+    try:
+        return str(name).encode().decode()
+    except UnicodeError:
+        raise InputError(f"{name!r} is not Unicode text") from None

@@ -26,7 +26,10 @@ def router(context: Context, settings: Settings) -> Iterator[Socket]:
             f"{endpoint} can be reached from other machines. Set `key` and `allowed_keys` under"
             " [access] (`trackwatch keys` makes them), or `insecure = true` to let anyone send"
         )
-    with _authenticator(context, access), _socket(context, zmq.ROUTER, settings.limits) as socket:
+    with (
+        _authenticator(context, access),
+        new_socket(context, zmq.ROUTER, settings.limits) as socket,
+    ):
         if access.key:
             socket.curve_publickey, socket.curve_secretkey = _key_pair(access)
             socket.curve_server = True
@@ -45,7 +48,7 @@ def router(context: Context, settings: Settings) -> Iterator[Socket]:
 
 
 def subscriber(context: Context, subscription: Subscription, limits: Limits) -> Socket:
-    socket = _socket(context, zmq.SUB, limits)
+    socket = new_socket(context, zmq.SUB, limits)
     socket.ipv6 = "[" in subscription.endpoint
     socket.subscribe(subscription.topic)
     try:
@@ -56,13 +59,15 @@ def subscriber(context: Context, subscription: Subscription, limits: Limits) -> 
     return socket
 
 
-def _socket(context: Context, kind: int, limits: Limits) -> Socket:
+def new_socket(context: Context, kind: int, limits: Limits) -> Socket:
     socket = context.socket(kind)
     socket.linger = 1000
     # ZeroMQ hangs up in silence past this, so a part that is only somewhat over gets its refusal.
     socket.maxmsgsize = 2 * limits.message_bytes
     socket.rcvhwm = 64
-    socket.tcp_keepalive = 1
+    # The system's own timing takes two hours to find a dead peer; this takes 25 seconds.
+    socket.tcp_keepalive, socket.tcp_keepalive_idle = 1, 10
+    socket.tcp_keepalive_intvl, socket.tcp_keepalive_cnt = 5, 3
     return socket
 
 

@@ -74,7 +74,7 @@ def test_a_silent_monitor_gets_one_window(sender, endpoint):
     for frame in range(300):
         sender.offer(message(frame, padding=10_000))
     with Router(endpoint) as router:
-        first = router.take(delivery.WINDOW_BYTES // 10_200)
+        first = router.take(180)
         while router.socket.poll(300):
             first += router.take(1)
         assert len(first) < 220

@@ -8,8 +8,8 @@ import numpy as np
 import pytest
 
 from tests.support.processes import free_port
-from tests.support.router import Router
-from tests.support.standins import Tensor, ultralytics_result
+from tests.support.router import FEATURES, Router
+from tests.support.standins import Tensor, norfair_object, ultralytics_result
 from trackwatch import InputError, Publisher
 from trackwatch.client.messages import Track
 
@@ -19,7 +19,7 @@ ONE, TWO = (1, 2, 3, 4), (5.5, 6, 7, 8)
 
 @pytest.fixture
 def router():
-    with Router() as router:
+    with Router(features=FEATURES) as router:
         yield router
 
 
@@ -34,6 +34,7 @@ def publisher(router):
 def sent(publisher, router):
     def send(*arguments, **options):
         publisher.send(*arguments, **options)
+        publisher.flush(0)
         return router.accept(1)[0]
 
     return send
@@ -111,6 +112,29 @@ def test_ultralytics_results(sent):
     assert sent(ultralytics_result(None, BOXES)).objects == []
 
 
+def test_norfair_objects(sent):
+    objects = [
+        norfair_object(4, [[1, 2], [3, 4]], "car", 0.5),
+        norfair_object(9, [[5.5, 6], [7, 8]]),
+    ]
+    assert sent(objects).objects == [Track(4, ONE, 0.5, "car"), Track(9, TWO)]
+    assert sent(objects[:1]).objects == [Track(4, ONE, 0.5, "car")]
+    assert sent([]).objects == []
+
+
+def test_boxmot_arrays(sent):
+    rows = np.array([[*ONE, 4, 0.5, 2, 1], [*TWO, 9, 0.25, 0, 0]], np.float32)
+    assert sent(rows).objects == [Track(4, ONE, 0.5, 2), Track(9, TWO, 0.25, 0)]
+    assert sent(np.empty((0, 8))).objects == sent(np.array([])).objects == []
+
+
+def test_a_size_that_no_picture_has_costs_no_frame(router, caplog):
+    with Publisher(router.endpoint, camera="gate", size=(0, 0)) as publisher:
+        publisher.send([1], [ONE])
+        assert router.accept(1)[0].size is None
+    assert "which no picture has" in caplog.text
+
+
 def test_supervision_detections(sent):
     from supervision import Detections
 
@@ -134,6 +158,11 @@ def test_supervision_detections(sent):
         (([1, 2], BOXES), {"scores": np.ones((2, 2))}, "scores must be a number or None"),
         (([1], [ONE]), {"scores": np.float32(1)}, "list, array or tensor"),
         ((1, [ONE]), {}, "list, array or tensor"),
+        ((np.ones((2, 9)),), {}, "boxmot's 8 columns"),
+        (([norfair_object(1, [[5, 5]])],), {}, "must have two points"),
+        (([-(2**70)], [ONE]), {}, "an id or class cannot be sent"),
+        ((["\ud800"], [ONE]), {}, "an id or class cannot be sent"),
+        (([1], [ONE]), {"frame": 2**63}, "64 bits"),
         (([1], [ONE]), {"time": "noon"}, "`time` must be numbers"),
     ],
 )
@@ -148,6 +177,7 @@ def test_a_callers_mistake_is_named(publisher, arguments, options, complaint):
     [
         ({"endpoint": "127.0.0.1:5570"}, "tcp://HOST:PORT"),
         ({"size": (720, 1280, 3)}, "width and height"),
+        ({"shadow": ""}, "cannot be empty"),
         ({"key": "a.key_secret"}, "both keys"),
         ({"key": "absent.key_secret", "monitor_key": "absent.key"}, "absent.key_secret"),
     ],

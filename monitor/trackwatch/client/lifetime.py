@@ -1,0 +1,106 @@
+"""What becomes of a `Publisher` that is never closed: its frames still go, and its sockets too."""
+
+from __future__ import annotations
+
+import atexit
+import logging
+import multiprocessing.util
+import os
+import threading
+import weakref
+from functools import lru_cache, partial
+from time import monotonic, sleep
+from typing import Callable, Hashable
+
+from .connection import State
+from .delivery import Delivery
+
+EXIT_SECONDS = 3.0
+_MOST_ABANDONED = 8  # with a connection of their own; any more share one
+
+Connect = Callable[[Callable[[str], None]], Delivery]
+_log = logging.getLogger("trackwatch")
+
+
+def tie(publisher: object, delivery: Delivery, destination: Hashable, connect: Connect) -> None:
+    """Have a delivery end after its publisher. `connect` makes another to the same destination."""
+    _registry(os.getpid()).add(delivery, destination, connect)
+    weakref.finalize(publisher, _abandon, delivery, os.getpid()).atexit = False
+
+
+def close(delivery: Delivery, timeout: float) -> None:
+    try:
+        _flush(delivery, timeout)
+    finally:
+        delivery.close()
+
+
+def _flush(delivery: Delivery, timeout: float) -> None:
+    if not delivery.flush(timeout):
+        text = f"closing; frames that the monitor has not confirmed: {delivery.pending}"
+        delivery.warn("closing", f"{text} ({delivery.silence()})")
+
+
+def _abandon(delivery: Delivery, process: int) -> None:
+    """Runs in the garbage collector, so on any thread, and perhaps under any lock."""
+    delivery.abandoned = True
+    in_child = process == os.getpid() and multiprocessing.parent_process() is not None
+    if in_child and threading.current_thread().name != delivery.thread.name:
+        # A pool's worker may be killed as soon as its task has returned.
+        deadline = monotonic() + EXIT_SECONDS
+        while delivery.thread.is_alive() and delivery.state in (State.CONNECTING, State.UP):
+            if monotonic() > deadline:
+                break
+            sleep(0.01)
+        if delivery.thread.is_alive():
+            delivery.warn("left", f"frames are lost if this process ends now: {delivery.silence()}")
+
+
+class _Registry:
+    """The open deliveries of one process."""
+
+    def __init__(self) -> None:
+        self._process = os.getpid()
+        self._lock = threading.Lock()
+        self._open: dict[Delivery, tuple[Hashable, Connect]] = {}
+        self._shared: dict[Hashable, Delivery] = {}
+        atexit.register(self._at_exit, close)
+        # A forked child of multiprocessing skips atexit. Its other threads may yet go on sending.
+        multiprocessing.util.Finalize(None, self._at_child_exit, exitpriority=0)
+
+    def add(self, delivery: Delivery, destination: Hashable, connect: Connect) -> None:
+        with self._lock:
+            self._open = {old: to for old, to in self._open.items() if old.thread.is_alive()}
+            self._open[delivery] = destination, connect
+            abandoned = [old for old in self._open if old.abandoned]
+            if len(abandoned) > _MOST_ABANDONED:
+                for old in abandoned:
+                    old.stop()
+                for old in abandoned:
+                    self._take_over(old, *self._open.pop(old))
+
+    def _take_over(self, old: Delivery, destination: Hashable, connect: Connect) -> None:
+        for frame in old.close():
+            if destination not in self._shared:
+                warn = partial(_log.warning, "frames of replaced Publishers: %s")
+                self._shared[destination] = connect(warn)
+            self._shared[destination].offer(frame)
+
+    def _at_child_exit(self) -> None:
+        if multiprocessing.parent_process() is not None:
+            self._at_exit(_flush)
+
+    def _at_exit(self, end: Callable[[Delivery, float], None]) -> None:
+        if os.getpid() != self._process:
+            return
+        deliveries = [*self._open, *self._shared.values()]
+        deadline = monotonic() + EXIT_SECONDS
+        for delivery in deliveries:
+            delivery.hurry()
+        for delivery in deliveries:
+            end(delivery, max(deadline - monotonic(), 0))
+
+
+@lru_cache(maxsize=None)
+def _registry(process: int) -> _Registry:
+    return _Registry()

@@ -1,0 +1,101 @@
+"""A frame as it waits in the buffer, and the two forms in which it can be sent."""
+
+from __future__ import annotations
+
+import math
+import struct
+import sys
+from array import array
+from itertools import chain, count
+from typing import Any, NamedTuple, Sequence
+
+import msgspec
+
+from .errors import InputError
+from .messages import Block, Id, Track, Tracks, TracksBlock
+
+
+class Header(NamedTuple):
+    """What the frames of a block share."""
+
+    camera: str
+    run: str
+    tracker: str | None = None
+    shadow: str | None = None
+    size: tuple[int, int] | None = None
+    points: bool = False
+
+
+class PackedObjects(NamedTuple):
+    names: bytes  # MessagePack: the list of ids and the list of classes
+    boxes: bytes  # as in `Block`
+    scores: bytes
+
+
+class PackedFrame(NamedTuple):
+    header: Header
+    frame: int
+    time: float
+    objects: PackedObjects
+
+    def follows(self, earlier: PackedFrame) -> bool:
+        """Whether it can be next in the same block."""
+        return self.header == earlier.header and self.frame > earlier.frame
+
+
+def little_endian(code: str, values: list[Any]) -> bytes:
+    column = array(code, values)
+    if sys.byteorder == "big":
+        column.byteswap()
+    return column.tobytes()
+
+
+def pack_objects(ids: list[Id], boxes: bytes, scores: bytes, classes: list[Id]) -> PackedObjects:
+    try:
+        return PackedObjects(msgspec.msgpack.encode((ids, classes)), boxes, scores)
+    except (OverflowError, UnicodeError) as error:
+        raise InputError(f"an id or class cannot be sent: {error}") from None
+
+
+def as_block(frames: Sequence[PackedFrame], seq: int) -> TracksBlock:
+    """One message for frames of which each `follows` the one before."""
+    headers, numbers, times, objects = zip(*frames)
+    names, boxes, scores = zip(*objects)
+    ids, classes = zip(*map(msgspec.msgpack.decode, names))
+    id_codes, id_names = _coded(ids)
+    class_codes, class_names = _coded(classes)
+    block = Block(
+        frames=little_endian("q", [*numbers]),
+        times=little_endian("d", [*times]),
+        counts=little_endian("I", [*map(len, ids)]),
+        ids=id_codes,
+        boxes=b"".join(boxes),
+        scores=b"".join(scores),
+        classes=class_codes,
+        id_names=id_names,
+        class_names=class_names,
+    )
+    return TracksBlock(block=block, seq=seq, **headers[0]._asdict())
+
+
+def as_tracks(packed: PackedFrame, seq: int) -> Tracks:
+    """The message for a monitor that takes no blocks."""
+    header, frame, time, (names, packed_boxes, packed_scores) = packed
+    ids, classes = msgspec.msgpack.decode(names)
+    boxes = struct.iter_unpack("<4f", packed_boxes)
+    scores = [None if math.isnan(s) else s for s in struct.unpack(f"<{len(ids)}f", packed_scores)]
+    if header.points:
+        objects = [*map(Track, ids, [None] * len(ids), scores, classes, [b[:2] for b in boxes])]
+    else:
+        objects = [*map(Track, ids, boxes, scores, classes)]
+    camera, run, tracker, shadow, size, _ = header
+    return Tracks(camera, frame, objects, run, time, seq, size, tracker, shadow=shadow)
+
+
+def _coded(lists: Sequence[list[Id]]) -> tuple[bytes, list[Id]]:
+    """Each value as an index into the list of distinct values, and that list."""
+    values = [*chain.from_iterable(lists)]
+    codes = dict(zip(dict.fromkeys(values), count()))
+    if len(codes) == 1:  # the usual case for classes
+        return bytes(4 * len(values)), [*codes]
+    return little_endian("I", [*map(codes.__getitem__, values)]), [*codes]
