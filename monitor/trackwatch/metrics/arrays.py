@@ -2,9 +2,40 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
+from itertools import pairwise
+from typing import Any
+
 import numpy as np
+from numpy.typing import DTypeLike, NDArray
 
 from trackwatch.model.frames import Ints
+
+_FEW = 200  # up to this many keys, a dict is quicker than the calls that NumPy needs
+
+
+class Growing:
+    """An array that is appended to in place. Earlier `values` stay as they were."""
+
+    def __init__(self, kind: DTypeLike) -> None:
+        self._room: NDArray[Any] = np.zeros(0, kind)
+        self.values: NDArray[Any] = self._room
+
+    def __len__(self) -> int:
+        return len(self.values)
+
+    def append(self, more: NDArray[Any]) -> None:
+        used = len(self.values)
+        if not used:
+            self.values = self._room = more  # it has no room to spare, so it is never written to
+            return
+        size = used + len(more)
+        if size > len(self._room):
+            self._room = np.empty((size + size // 2, *more.shape[1:]), self._room.dtype)
+            self._room[:used] = self.values
+        if size > used:
+            self._room[used:size] = more
+            self.values = self._room[:size]
 
 
 def compact(keys: Ints, size: int) -> tuple[Ints, Ints]:
@@ -24,10 +55,44 @@ def compact(keys: Ints, size: int) -> tuple[Ints, Ints]:
     return distinct, places[keys]
 
 
+def recoded(keys: Ints, size: int, code_of: Any) -> Ints:
+    """`code_of(key)` for each of the keys, which are below `size`.
+
+    It meets the keys in order of first appearance, and may be spared their repeats.
+    """
+    if len(keys) <= _FEW:
+        return np.fromiter(map(code_of, keys.tolist()), np.int64, len(keys))
+    places = keys
+    if size > 2 * len(keys):
+        distinct, places = compact(keys, size)
+        size = len(distinct)
+    first = np.full(size, len(keys))
+    np.minimum.at(first, places, np.arange(len(keys)))
+    first = np.sort(first[first < len(keys)])
+    codes = np.empty(size, np.int64)
+    codes[places[first]] = list(map(code_of, keys[first].tolist()))
+    return codes.take(places)
+
+
+def all_distinct(keys: Ints, size: int) -> bool:
+    """Whether no key occurs twice. They are below `size`."""
+    if size > 64 * len(keys) + 20_000:
+        ordered = np.sort(keys)
+        return not np.count_nonzero(ordered[1:] == ordered[:-1])
+    used = np.zeros(size, np.bool_)
+    used[keys] = True
+    return bool(np.count_nonzero(used) == len(keys))
+
+
+def stable_order(keys: Ints, size: int) -> Ints:
+    """The positions that sort keys below `size`, with equal keys in their own order."""
+    # Up to 16 bits, NumPy sorts in linear time.
+    return keys.astype(np.min_scalar_type(size)).argsort(kind="stable")
+
+
 def earlier(keys: Ints) -> Ints:
     """For each position, the nearest one before it with the same key, or -1. No key is negative."""
-    narrow = np.min_scalar_type(keys.max(initial=0))  # up to 16 bits, NumPy sorts in linear time
-    order = keys.astype(narrow).argsort(kind="stable")
+    order = stable_order(keys, int(keys.max(initial=0)))
     ordered = keys[order]
     same = ordered[1:] == ordered[:-1]
     before = np.full(len(keys), -1)
@@ -38,3 +103,10 @@ def earlier(keys: Ints) -> Ints:
 def owners(starts: Ints) -> Ints:
     """For each row, the position of its frame."""
     return np.arange(len(starts) - 1).repeat(starts[1:] - starts[:-1])
+
+
+def batches(costs: Ints, budget: int) -> Iterator[tuple[int, int]]:
+    """Ranges of positions whose costs, the first one's aside, add up to less than the budget."""
+    spent = costs.cumsum() // budget
+    cuts = ((spent[1:] != spent[:-1]).nonzero()[0] + 1).tolist() if spent[-1] else []
+    return pairwise([0, *cuts, len(costs)])

@@ -6,13 +6,16 @@ solver a whole frame at a time, because that is how TrackEval's ties fall.
 
 from __future__ import annotations
 
+from itertools import pairwise
+
 import numpy as np
-import scipy  # its submodules load on first use, so processes that solve nothing stay small
+import scipy  # its submodules load on first use, and few parts need the sparse solver
 
-from trackwatch.metrics.arrays import compact
-from trackwatch.model.frames import Bools, Floats, Ints
+from trackwatch.metrics.arrays import batches, compact
+from trackwatch.metrics.solver import linear_sum_assignment
+from trackwatch.model.frames import Bools, Floats, Ints, starts_of
 
-_MARGIN = 1e-9  # far above rounding error, so that only the solver ever decides a near tie
+MARGIN = 1e-9  # far above rounding error, so that only the solver ever decides a near tie
 _DENSE_CELLS = 250_000
 
 
@@ -21,6 +24,8 @@ def assign_frames(
 ) -> Bools:
     """Which of the `wanted` pairs each frame's best matching holds. `rows` is ascending."""
     chosen, unsettled = _settle(rows, columns, weights)
+    if not len(unsettled):
+        return chosen & wanted
     frame = row_starts.searchsorted(rows[unsettled], "right") - 1
     doubtful = np.zeros(len(row_starts), np.bool_)
     doubtful[frame[wanted[unsettled]]] = True
@@ -35,15 +40,39 @@ def assign_frames(
         doubtful[:] = False
         doubtful[frame[clash]] = True
     frames = doubtful.nonzero()[0]
-    tops, bottoms = row_starts[frames], row_starts[frames + 1]
-    lefts, rights = column_starts[frames], column_starts[frames + 1]
-    bounds = tops, bottoms, lefts, rights, rows.searchsorted(tops), rows.searchsorted(bottoms)
-    for top, bottom, left, right, low, high in np.array(bounds).T.tolist():
-        shape = bottom - top, right - left
-        chosen[low:high] = solve(
-            rows[low:high] - top, columns[low:high] - left, weights[low:high], shape
-        )
+    if len(frames):
+        tops, lefts = row_starts[frames], column_starts[frames]
+        heights, widths = row_starts[frames + 1] - tops, column_starts[frames + 1] - lefts
+        for low, high in batches(heights * widths, _DENSE_CELLS):
+            blocks = (each[low:high] for each in (tops, lefts, heights, widths))
+            _solve_frames(rows, columns, weights, chosen, *blocks)
     return chosen & wanted
+
+
+def _solve_frames(rows: Ints, columns: Ints, weights: Floats, chosen: Bools, *blocks: Ints) -> None:
+    """Set `chosen` in some frames, given their first rows and columns and their shapes.
+
+    Their matrices are laid end to end, so that each frame costs little more than the solver's call.
+    """
+    tops, lefts, heights, widths = blocks
+    first = rows.searchsorted(tops)
+    counts = rows.searchsorted(tops + heights) - first
+    pairs = (first - starts_of(counts)[:-1]).repeat(counts)
+    pairs += np.arange(len(pairs))
+    starts = starts_of(heights * widths)
+    cells = (starts[:-1] - tops * widths - lefts).repeat(counts)
+    cells += rows[pairs] * widths.repeat(counts) + columns[pairs]
+    costs = np.zeros(starts[-1])
+    costs[cells] = -weights[pairs]
+    solutions = [
+        linear_sum_assignment(costs[low:high].reshape(-1, width))
+        for (low, high), width in zip(pairwise(starts.tolist()), widths.tolist(), strict=True)
+    ]
+    down, across = map(np.concatenate, zip(*solutions, strict=True))
+    sizes = np.minimum(heights, widths)
+    taken = np.zeros(len(costs), np.bool_)
+    taken[starts[:-1].repeat(sizes) + down * widths.repeat(sizes) + across] = True
+    chosen[pairs] = taken[cells]
 
 
 def assign_any(rows: Ints, columns: Ints, weights: Floats) -> Bools:
@@ -76,7 +105,7 @@ def solve(rows: Ints, columns: Ints, weights: Floats, shape: tuple[int, int]) ->
     costs = np.zeros(shape)
     costs[rows, columns] = -weights
     taken = np.zeros(shape, np.bool_)
-    taken[scipy.optimize.linear_sum_assignment(costs)] = True
+    taken[linear_sum_assignment(costs)] = True
     return taken[rows, columns]
 
 
@@ -84,9 +113,9 @@ def _favourites(choosers: Ints, options: Ints, weights: Floats) -> tuple[Bools, 
     """Each chooser's heaviest pairs, and those of them that share a chooser or an option."""
     heaviest = np.zeros(choosers.max() + 1)
     np.maximum.at(heaviest, choosers, weights)
-    best = weights > heaviest[choosers] - _MARGIN
+    best = weights > heaviest[choosers] - MARGIN
     claims = np.bincount(choosers, best)[choosers] + np.bincount(options, best)[options]
-    return best, best & ((claims > 2) | (weights < _MARGIN))
+    return best, best & ((claims > 2) | (weights < MARGIN))
 
 
 def _settle(rows: Ints, columns: Ints, weights: Floats) -> tuple[Bools, Ints]:
@@ -99,11 +128,11 @@ def _settle(rows: Ints, columns: Ints, weights: Floats) -> tuple[Bools, Ints]:
     places = np.arange(len(rows))
     while len(places):
         by_row, by_column = np.bincount(rows, weights), np.bincount(columns, weights)
-        sure = (3 * weights - _MARGIN > by_row[rows] + by_column[columns]).nonzero()[0]
-        chosen[places[sure]] = True
+        sure = (3 * weights - MARGIN > by_row.take(rows) + by_column.take(columns)).nonzero()[0]
+        chosen[places.take(sure)] = True
         free_row, free_column = np.ones(len(by_row), np.bool_), np.ones(len(by_column), np.bool_)
-        free_row[rows[sure]] = free_column[columns[sure]] = False
-        left = (free_row[rows] & free_column[columns]).nonzero()[0]
+        free_row[rows.take(sure)] = free_column[columns.take(sure)] = False
+        left = (free_row.take(rows) & free_column.take(columns)).nonzero()[0]
         places, rows, columns, weights = places[left], rows[left], columns[left], weights[left]
         if len(sure) < 50 or len(places) < 50:  # another round would gain little
             break

@@ -2,6 +2,9 @@
 
 A step is a frame with boxes on both sides. An object keeps its partner of the step before if they
 still overlap, and a switch is a match with another track than its last, however long ago that was.
+
+A streak is the pairs of one link that reach the threshold in consecutive steps. Once one of them is
+matched, so are the rest. So all there is to decide is where in each streak the matches begin.
 """
 
 from __future__ import annotations
@@ -10,59 +13,55 @@ from itertools import pairwise
 
 import numpy as np
 
-from trackwatch.metrics.arrays import earlier, owners
-from trackwatch.metrics.assignment import solve
+from trackwatch.metrics.arrays import Growing, owners, stable_order
+from trackwatch.metrics.assignment import MARGIN, solve
 from trackwatch.metrics.matching import Overlaps
 from trackwatch.metrics.similarity import EPSILON
-from trackwatch.model.frames import Bools, Floats, Ints
+from trackwatch.model.frames import Bools, Ints
 
 _BONUS = 1000  # for keeping a partner: more than any overlap can make up for
+_NEVER = -1, -1, -1
+_FEW = 40  # undecided pairs that are quicker to go through than to take another round over
 
 
 class Clear:
     """Matches never change once made, so each frame is looked at once."""
 
     def __init__(self, by_class: bool) -> None:
-        self.matched: Bools = np.zeros(0, np.bool_)
-        self.switch_after = self.switch_by = self.resumed = np.zeros(0, np.int64)
+        self.matched = Growing(np.bool_)
+        self.switch_after, self.switch_by = Growing(np.int64), Growing(np.int64)
+        self.resumed = Growing(np.int64)
         self._by_class = by_class
         self._steps: dict[int | None, int] = {}  # taken so far, in each class or in all
-        self._last = np.zeros((3, 0), np.int64)  # each label's last match: pair, track and step
+        self._last: dict[int, tuple[int, int, int]] = {}  # label's last match: track, step, pair
 
-    def extend(self, new: Overlaps, threshold: float) -> None:
-        if unseen := len(new.labels.id_names) - self._last.shape[1]:
-            self._last = np.append(self._last, np.full((3, unseen), -1), axis=1)
-        pairs = (new.similarity >= threshold - EPSILON).nonzero()[0]
-        rows, columns = new.pair_label[pairs], new.pair_track[pairs]
-        labels, tracks = new.labels.ids[rows], new.tracks.ids[columns]
-        steps = self._count_steps(new)[rows]
-
-        # Whether a pair continues a match is read from its own link one step earlier. The last
-        # two places of `state` hold a fixed yes and no, for links that began before this batch.
-        state = np.append(
-            np.bincount(rows)[rows] + np.bincount(columns)[columns] == 2, [True, False]
-        )
-        if not state[:-2].all():
-            carried = (self._last[1, labels] == tracks) & (self._last[2, labels] == steps - 1)
-            before = earlier(labels * len(new.tracks.id_names) + tracks)
-            source = np.where((before >= 0) & (steps[before] == steps - 1), before, -1 - carried)
-            if not new.labels.identities:
-                source[:] = -1
-            _contest(new, rows, columns, new.similarity[pairs], source, state)
-
-        won = state[:-2].nonzero()[0]
-        matched = np.zeros(len(new.similarity), np.bool_)
-        matched[pairs[won]] = True
-        if new.labels.identities:
-            self._remember(labels[won], pairs[won] + len(self.matched), tracks[won], steps[won])
-        self.matched = np.concatenate([self.matched, matched])
+    def extend(self, new: Overlaps, links: Ints, link_count: int, threshold: float) -> None:
+        """`links` has the link of each new pair."""
+        matched = np.zeros(len(links), np.bool_)
+        close = (new.similarity >= threshold - EPSILON).nonzero()[0]
+        steps = self._count_steps(new)
+        if len(close):
+            streaks = _Streaks(new, close, links, link_count, steps)
+            ends = streaks.labels.tolist(), streaks.tracks.tolist()
+            lasts = [self._last.get(label, _NEVER) for label in ends[0]]
+            first_steps = streaks.steps[streaks.heads].tolist()
+            matched[streaks.pairs] = streaks.decide(
+                [
+                    last[0] == track and last[1] == step - 1
+                    for last, track, step in zip(lasts, ends[1], first_steps, strict=True)
+                ]
+            )
+            if new.labels.identities:
+                self._remember(streaks)
+        self.matched.append(matched)
 
     def _count_steps(self, new: Overlaps) -> Ints:
         """The step of each label row. Classes that are matched apart count their own steps."""
-        frames = owners(new.labels.starts)
         if not self._by_class:
-            return self._advance(None, new.labels.counts * new.tracks.counts)[frames]
-        steps, track_frames = np.zeros_like(frames), owners(new.tracks.starts)
+            counts = new.labels.counts
+            return self._advance(None, counts * new.tracks.counts).repeat(counts)
+        frames, track_frames = owners(new.labels.starts), owners(new.tracks.starts)
+        steps = np.zeros_like(frames)
         for kind in np.unique(new.labels.classes).tolist():
             own = new.labels.classes == kind
             boxes = np.bincount(frames[own], minlength=len(new.labels))
@@ -71,61 +70,131 @@ class Clear:
         return steps
 
     def _advance(self, kind: int | None, cells: Ints) -> Ints:
-        steps: Ints = (cells > 0).cumsum() + self._steps.get(kind, 0)
+        steps: Ints = np.sign(cells).cumsum() + self._steps.get(kind, 0)
         self._steps[kind] = int(steps[-1])
         return steps
 
-    def _remember(self, labels: Ints, pairs: Ints, tracks: Ints, steps: Ints) -> None:
-        """Compare each new match with the one before it of the same label."""
-        known = self._last.shape[1]
-        history = np.concatenate([self._last, [pairs, tracks, steps]], axis=1)
-        before = earlier(np.concatenate([np.arange(known), labels]))[known:]
-        last_pair, last_track, last_step = history.take(before, axis=1)
-        seen = last_pair >= 0
-        switched = seen & (last_track != tracks)
-        self.switch_after = np.concatenate([self.switch_after, last_pair[switched]])
-        self.switch_by = np.concatenate([self.switch_by, pairs[switched]])
-        self.resumed = np.concatenate([self.resumed, pairs[seen & (last_step != steps - 1)]])
-        newest = np.arange(known)
-        np.maximum.at(newest, labels, np.arange(known, known + len(labels)))
-        self._last = history.take(newest, axis=1)
-
-
-def _contest(
-    new: Overlaps, rows: Ints, columns: Ints, similarity: Floats, source: Ints, state: Bools
-) -> None:
-    """Decide, frame after frame, the pairs that share a box with another, and note it in `state`.
-
-    Continuing pairs always win, and mostly leave nothing to choose. Plain Python is quicker than
-    NumPy on the few pairs of one frame.
-    """
-    places = (~state[:-2]).nonzero()[0]
-    frames = owners(new.labels.starts)[rows[places]]
-    cuts = [0, *((frames[1:] != frames[:-1]).nonzero()[0] + 1).tolist(), len(places)]
-    pair, origin = places.tolist(), source[places].tolist()
-    label, track = rows[places].tolist(), (~columns[places]).tolist()  # ~ sets them apart from rows
-    won = state.data
-    for low, high in pairwise(cuts):
-        taken, rest = set(), []
-        for n in range(low, high):
-            if won[origin[n]]:
-                won[pair[n]] = True
-                taken.add(label[n])
-                taken.add(track[n])
-            else:
-                rest.append(n)
-        free = [n for n in rest if label[n] not in taken and track[n] not in taken]
-        if len(free) < 2 or len({label[n] for n in free} | {track[n] for n in free}) == 2 * len(
-            free
+    def _remember(self, streaks: _Streaks) -> None:
+        """Compare each stretch of matches with the same label's match before it."""
+        won = (streaks.begins <= streaks.tails).nonzero()[0]
+        first, final = np.maximum(streaks.begins, streaks.heads)[won], streaks.tails[won]
+        pairs, steps, offset = streaks.pairs, streaks.steps, len(self.matched)
+        columns = pairs[first], pairs[final], steps[first], steps[final]
+        columns += streaks.labels[won], streaks.tracks[won]
+        after, by, resumed = [], [], []
+        for pair, final_pair, step, final_step, label, track in sorted(
+            zip(*(column.tolist() for column in columns), strict=True)
         ):
-            for n in free:
-                won[pair[n]] = True
-            continue
-        across, down = new.tracks.rows(frames[low]), new.labels.rows(frames[low])
-        frame = slice(*rows.searchsorted([down.start, down.stop]))
-        state[frame] = solve(
-            rows[frame] - down.start,
-            columns[frame] - across.start,
-            _BONUS * state[source[frame]] + similarity[frame],
+            if last := self._last.get(label):
+                if last[0] != track:
+                    after.append(last[2])
+                    by.append(pair + offset)
+                if last[1] != step - 1:
+                    resumed.append(pair + offset)
+            self._last[label] = track, final_step, final_pair + offset
+        for kept, more in (self.switch_after, after), (self.switch_by, by), (self.resumed, resumed):
+            if more:
+                kept.append(np.array(more))
+
+
+class _Streaks:
+    """The pairs that reach the threshold, in order of link and then time.
+
+    `heads` and `tails` are each streak's first and last place in that order. `begins` is the place
+    of its first known match: before the head if it goes on from an earlier batch, and after the
+    tail if there is none.
+    """
+
+    def __init__(self, new: Overlaps, close: Ints, links: Ints, count: int, steps: Ints) -> None:
+        self._new = new
+        self.pairs = pairs = close[stable_order(links[close], count)]
+        self._rows, self._columns = new.pair_label[pairs], new.pair_track[pairs]
+        self.steps, links = steps[self._rows], links[pairs]
+        cuts = np.ones(len(pairs) + 1, np.bool_)
+        if new.labels.identities:
+            cuts[1:-1] = (links[1:] != links[:-1]) | (self.steps[1:] - self.steps[:-1] != 1)
+        edges = cuts.nonzero()[0]
+        self.heads, self.tails, self.begins = edges[:-1], edges[1:] - 1, edges[1:].copy()
+        self._streak = owners(edges)
+        self.labels = new.labels.ids[self._rows[self.heads]]
+        self.tracks = new.tracks.ids[self._columns[self.heads]]
+
+    def decide(self, carried: list[bool]) -> Bools:
+        """Which places are matches. `carried` marks the streaks that were matched a step before."""
+        np.copyto(self.begins, self.heads - 1, where=carried)
+        every = np.arange(len(self.pairs))
+        rows, columns = self._rows, self._columns
+        alone = every[np.bincount(rows)[rows] + np.bincount(columns)[columns] == 2]
+        np.minimum.at(self.begins, self._streak[alone], alone)
+        undecided = self._undecided(every)
+        while len(undecided) > _FEW:
+            before = len(undecided)
+            self._begin_where_certain(undecided)
+            undecided = self._undecided(undecided)
+            if len(undecided) > before * 0.9:
+                break
+        if len(undecided):
+            self._go_through(undecided)
+        matches: Bools = every >= self.begins[self._streak]
+        return matches
+
+    def _undecided(self, places: Ints) -> Ints:
+        """Without the places that are known as matches, or that share a box with one."""
+        won = places >= self.begins[self._streak[places]]
+        winners, places = places[won], places[~won]
+        for boxes, side in (self._rows, self._new.labels), (self._columns, self._new.tracks):
+            if len(places):
+                free = np.ones(len(side.ids), np.bool_)
+                free[boxes[winners]] = False
+                places = places[free[boxes[places]]]
+        return places
+
+    def _begin_where_certain(self, places: Ints) -> None:
+        """Match the pairs that outweigh their rivals together, even if those get the bonus."""
+        rows, columns, streak = self._rows[places], self._columns[places], self._streak[places]
+        least = self._new.similarity[self.pairs[places]]
+        most = least.copy()
+        most[1:] += _BONUS * ((places[1:] - places[:-1] == 1) & (streak[1:] == streak[:-1]))
+        rivals = np.bincount(rows, most)[rows] + np.bincount(columns, most)[columns] - 2 * most
+        sure = least - MARGIN > rivals
+        np.minimum.at(self.begins, streak[sure], places[sure])
+
+    def _go_through(self, places: Ints) -> None:
+        """Decide frame after frame. Plain Python is quicker than NumPy on the few pairs of each."""
+        places = places[self.pairs[places].argsort()]
+        rows = self._rows[places]
+        frames = (self._new.labels.starts.searchsorted(rows, "right") - 1).tolist()
+        cuts = [n for n in range(1, len(frames)) if frames[n] != frames[n - 1]]
+        columns = places, self._streak[places], rows, ~self._columns[places]  # ~ is never a row
+        pairs = list(zip(*(column.tolist() for column in columns), strict=True))
+        begins, place_of = self.begins.data, None
+        for low, high in pairwise([0, *cuts, len(frames)]):
+            taken: set[int] = set()
+            for place, streak, row, column in pairs[low:high]:
+                if begins[streak] < place:
+                    taken.update((row, column))
+            free = [pair for pair in pairs[low:high] if not (pair[2] in taken or pair[3] in taken)]
+            if len({box for pair in free for box in pair[2:]}) == 2 * len(free):
+                for place, streak, _, _ in free:
+                    begins[streak] = place
+                continue
+            if place_of is None:
+                place_of = np.full(len(self._new.similarity), -1)
+                place_of[self.pairs] = np.arange(len(self.pairs))
+            self._solve_frame(frames[low], place_of)
+
+    def _solve_frame(self, frame: int, place_of: Ints) -> None:
+        """The solver sees the whole frame, because ties depend on all of it."""
+        new = self._new
+        down, across = new.labels.rows(frame), new.tracks.rows(frame)
+        low, high = new.pair_label.searchsorted((down.start, down.stop)).tolist()
+        places = place_of[low:high]
+        places = places[places >= 0]
+        streak = self._streak[places]
+        won = solve(
+            self._rows[places] - down.start,
+            self._columns[places] - across.start,
+            _BONUS * (self.begins[streak] < places) + new.similarity[self.pairs[places]],
             (down.stop - down.start, across.stop - across.start),
         )
+        np.minimum.at(self.begins, streak[won], places[won])

@@ -1,18 +1,22 @@
-"""Checks and copies what a caller hands over for one frame, and gathers such frames."""
+"""Checks and copies the columns that a caller hands over, and gathers them into `Frames`."""
 
 from __future__ import annotations
 
 import math
-from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike, DTypeLike
 
+from trackwatch.metrics.arrays import recoded
 from trackwatch.model.errors import InputError
-from trackwatch.model.frames import Floats, Frames
+from trackwatch.model.frames import Floats, Frames, Ints
 
 NO_ID = 0  # the code of None, of negative ids and of 2^64 - 1
+_FLOAT, _INTEGER = np.dtype("<f8"), np.dtype(np.int64)
+# The last byte of a float holds its sign and most of its exponent. This table makes that byte
+# ASCII unless the number is NaN, infinite or above 10^140.
+_HUGE = bytes(0x80 * (byte & 0x7F > 0x5C) for byte in range(256))
 
 
 class Names(dict[Any, int]):
@@ -37,14 +41,17 @@ class Names(dict[Any, int]):
     def names(self) -> list[str]:
         return list(self._codes)
 
-    def encode(self, argument: str, values: Any, count: int) -> list[int]:
+    def encode(self, argument: str, values: Any, count: int) -> Ints:
         if values is None:
-            return [NO_ID] * count
+            return np.full(count, NO_ID)
+        many = count > 200 and isinstance(values, np.ndarray) and values.shape == (count,)
+        if many and values.dtype.kind == "i":
+            return self.of_integers(values.astype(np.int64, copy=False))
         try:
             if isinstance(values, (str, bytes)):
                 raise TypeError("it is text")
             listed = values.tolist() if hasattr(values, "tolist") else values
-            codes = list(map(self.__getitem__, listed))
+            codes = np.fromiter(map(self.__getitem__, listed), np.int64)
         except (TypeError, ValueError) as error:
             raise InputError(
                 f"{argument} must be a flat list of integers or text: {error}"
@@ -53,11 +60,17 @@ class Names(dict[Any, int]):
             raise InputError(f"{argument} has {len(codes)} values for {count} boxes")
         return codes
 
+    def of_integers(self, values: Ints) -> Ints:
+        least, most = int(values.min(initial=0)), int(values.max(initial=0))
+        if most - least >= 2**63:
+            return np.array([self[value] for value in values.tolist()], np.int64)
+        return recoded(values - least, most - least + 1, lambda key: self[key + least])
+
 
 def coordinates(argument: str, given: ArrayLike) -> Floats:
     """Four columns for boxes, or two for points."""
     try:
-        values = np.asarray(given, np.float64)
+        values = np.asarray(given, _FLOAT)
     except (TypeError, ValueError, OverflowError) as error:
         raise InputError(f"{argument} must be rows of numbers: {error}") from None
     if values.ndim != 2 or values.shape[1] not in (4, 2):
@@ -83,41 +96,83 @@ def column(argument: str, given: ArrayLike, kind: DTypeLike, count: int) -> Any:
     return values
 
 
+def frame_numbers(argument: str, given: ArrayLike) -> Ints:
+    """Floats are welcome if they are whole, since `np.loadtxt` gives nothing else."""
+    try:
+        values = np.asarray(given)
+    except ValueError as error:
+        raise InputError(f"{argument} must be a flat list of frame numbers: {error}") from None
+    if values.ndim != 1 or values.dtype.kind not in "iuf":
+        raise InputError(f"{argument} must be a flat list of frame numbers")
+    limit = 2**53 if values.dtype.kind == "f" else 2**62
+    inside = not len(values) or -limit < values.min().item() <= values.max().item() < limit
+    if not inside or (values.dtype.kind == "f" and (values % 1).any()):
+        raise InputError(f"{argument} must hold integers below 2^62")
+    return values.astype(np.int64)
+
+
+def frames_from(
+    numbers: Ints, starts: Ints, boxes: Floats, columns: dict[str, Any], ids: Names, classes: Names
+) -> Frames:
+    """`columns` has the `ids`, and may have `scores`, `classes` and `roles`."""
+    count, points = len(boxes), boxes.shape[1] == 2
+    return Frames(
+        numbers=numbers,
+        starts=starts,
+        id_names=ids.names,
+        boxes=np.tile(boxes, 2) if points else boxes,
+        class_names=classes.names,
+        points=points,
+        **{name: _unset(name, count) for name in _UNSET if name not in columns} | columns,
+    )
+
+
+_UNSET = {"scores": np.float64("nan"), "classes": np.int64(NO_ID), "roles": np.uint8(0)}
+
+
+def _unset(name: str, count: int) -> Any:
+    return np.full(count, _UNSET[name])
+
+
 class Rows:
-    """One side of the frames that wait to be scored."""
+    """One side of the frames that wait to be scored, as bytes: these are quickest to append."""
 
     def __init__(self) -> None:
-        self._starts = [0]
-        self._ids: list[int] = []
-        self._coordinates = bytearray()
-        self._optional: list[tuple[int, dict[str, Any]]] = []  # first row, and columns by name
+        self.integers: list[bytes] = []  # each frame's ids, or zeros if they are among `_optional`
+        self.coordinates: list[bytes] = []
+        self._optional: list[tuple[int, dict[str, Any]]] = []  # a frame, and its columns by name
 
-    def append(self, ids: list[int], boxes: Floats, optional: dict[str, Any]) -> None:
-        if optional:
-            self._optional.append((len(self._ids), optional))
-        self._ids += ids
-        self._coordinates += boxes.tobytes()
-        self._starts.append(len(self._ids))
+    def append(self, boxes: Floats, columns: dict[str, Any]) -> None:
+        self._optional.append((len(self.integers), columns))
+        self.integers.append(bytes(8 * len(boxes)))
+        self.coordinates.append(boxes.tobytes())
 
-    def frames(self, numbers: Sequence[int], ids: Names, classes: Names) -> Frames:
-        count = len(self._ids)
-        boxes = np.frombuffer(self._coordinates).reshape(count, -1) if count else np.zeros((0, 4))
-        points = boxes.shape[1] == 2
-        columns: dict[str, Any] = {
-            "scores": np.full(count, np.nan),
-            "classes": np.full(count, NO_ID),
-            "roles": np.zeros(count, np.uint8),
-        }
-        for first, given in self._optional:
+    def frames(self, numbers: Ints, ids: Names, classes: Names) -> Frames:
+        sizes = np.fromiter(map(len, self.integers), np.int64, len(self.integers))
+        starts = np.concatenate([[0], (sizes // 8).cumsum()])
+        count = int(starts[-1])
+        boxes = np.frombuffer(b"".join(self.coordinates), _FLOAT)
+        columns = {"ids": ids.of_integers(np.frombuffer(b"".join(self.integers), _INTEGER))}
+        for frame, given in self._optional:
             for name, values in given.items():
-                columns[name][first : first + len(values)] = values
-        return Frames(
-            numbers=np.array(numbers, np.int64),
-            starts=np.array(self._starts),
-            ids=np.fromiter(self._ids, np.int64, count),
-            id_names=ids.names,
-            boxes=np.tile(boxes, 2) if points else boxes.copy(),
-            class_names=classes.names,
-            points=points,
-            **columns,
-        )
+                if name not in columns:
+                    columns[name] = _unset(name, count)
+                columns[name][starts[frame] : starts[frame + 1]] = values
+        boxes = boxes.reshape(count, -1) if count else np.zeros((0, 4))
+        return frames_from(numbers, starts, boxes, columns, ids, classes)
+
+
+def plain(ids: Any, boxes: Any) -> tuple[bytes, bytes] | None:
+    """Integer ids and sound boxes, as `Rows` holds them. None for all that needs a closer look."""
+    try:
+        if type(ids) is list and ids:
+            ids = np.array(ids) if {*map(type, ids)} == {int} else None
+        if ids.dtype is not _INTEGER:
+            ids = ids.astype(_INTEGER, casting="safe") if ids.dtype.kind in "iu" else None
+        boxes = np.asarray(boxes, _FLOAT)
+        if boxes.shape != (len(ids), 4) or ids.ndim != 1:
+            return None
+        data = boxes.tobytes()
+        return (ids.tobytes(), data) if data[7::8].translate(_HUGE).isascii() else None
+    except (AttributeError, TypeError, ValueError, OverflowError):
+        return None

@@ -1,16 +1,25 @@
-"""Scores in your own process, one labelled frame at a time."""
+"""Scores in your own process, a labelled frame or a whole sequence at a time."""
 
 from __future__ import annotations
 
 from collections.abc import Iterable
-from dataclasses import replace
 from numbers import Integral
-from typing import Any
+from typing import Any, Protocol
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from trackwatch.metrics.columns import NO_ID, Names, Rows, column, coordinates
+from trackwatch.metrics.arrays import stable_order
+from trackwatch.metrics.columns import (
+    NO_ID,
+    Names,
+    Rows,
+    column,
+    coordinates,
+    frame_numbers,
+    frames_from,
+    plain,
+)
 from trackwatch.metrics.part import Part
 from trackwatch.metrics.scores import Scores, scores_by, scores_of
 from trackwatch.metrics.scoring import Scoring, positive
@@ -18,7 +27,19 @@ from trackwatch.metrics.screening import check_labels
 from trackwatch.metrics.switches import Switch, switches_of
 from trackwatch.metrics.totals import Totals
 from trackwatch.model.errors import InputError
-from trackwatch.model.frames import Floats, Frames, Role
+from trackwatch.model.frames import Floats, Frames, Ints, Role, starts_of
+
+_Side = tuple[Floats, dict[str, Any]]  # boxes or points, and the other columns by name
+
+
+class Result(Protocol):
+    """What `combine` needs of a result of `trackwatch.evaluate`."""
+
+    @property
+    def labelled(self) -> Scores: ...
+
+    @property
+    def totals(self) -> Totals: ...
 
 
 class Evaluator:
@@ -43,6 +64,7 @@ class Evaluator:
         self._width: int | None = None  # 4 for boxes, 2 for points
         self._numbers: list[int] = []  # frames wait until scores are asked for: batches are faster
         self._labels, self._tracks = Rows(), Rows()
+        self._distinct_ids = b""  # label ids that are known to hold no repeat
 
     def update(
         self,
@@ -65,37 +87,74 @@ class Evaluator:
         distractors, and `unscored` those that only compete with distractors for tracks.
         """
         number = self._number(frame)
-        on_labels: dict[str, Any] = {}
-        on_tracks: dict[str, Any] = {}
-        try:
-            truth = coordinates("label_boxes", label_boxes)
-            seen = coordinates("track_boxes", track_boxes)
-            labels = self._label_ids.encode("label_ids", label_ids, len(truth))
-            tracks = self._track_ids.encode("track_ids", track_ids, len(seen))
-            if label_classes is not None:
-                on_labels["classes"] = self._classes.encode(
-                    "label_classes", label_classes, len(truth)
-                )
-            if track_classes is not None:
-                on_tracks["classes"] = self._classes.encode(
-                    "track_classes", track_classes, len(seen)
-                )
-            if track_scores is not None:
-                on_tracks["scores"] = column("track_scores", track_scores, np.float64, len(seen))
-            if ignore is not None or unscored is not None:
-                on_labels["roles"] = _roles(ignore, unscored, len(truth))
-            width = self._common_width(truth, seen)
-        except InputError as error:
-            raise InputError(f"frame {number}: {error}") from None
-        if len(set(labels)) < len(labels):
-            alone = Rows()
-            alone.append(labels, truth, on_labels)
-            checked = alone.frames([number], self._label_ids, self._classes)
-            check_labels(checked.where(checked.ids != NO_ID))
-        self._frame, self._width = number, width
+        # Most frames are just integer ids and boxes, which can be checked in a third of the time.
+        if (
+            label_classes is track_classes is track_scores is ignore is unscored is None
+            and self._width == 4
+            and (truth := plain(label_ids, label_boxes))
+            and (seen := plain(track_ids, track_boxes))
+            and (truth[0] == self._distinct_ids or self._distinct(truth[0]))
+        ):
+            self._labels.integers.append(truth[0])
+            self._labels.coordinates.append(truth[1])
+            self._tracks.integers.append(seen[0])
+            self._tracks.coordinates.append(seen[1])
+        else:
+            try:
+                labels = self._label_side(label_ids, label_boxes, label_classes, ignore, unscored)
+                tracks = self._track_side(track_ids, track_boxes, track_classes, track_scores)
+                width = self._common_width(labels[0], tracks[0])
+            except InputError as error:
+                raise InputError(f"frame {number}: {error}") from None
+            if len(set(ids := labels[1]["ids"].tolist())) < len(ids):
+                extent = np.array([number]), np.array([0, len(ids)])
+                _check(frames_from(*extent, *labels, self._label_ids, self._classes))
+            self._width = width
+            self._labels.append(*labels)
+            self._tracks.append(*tracks)
+        self._frame = number
         self._numbers.append(number)
-        self._labels.append(labels, truth, on_labels)
-        self._tracks.append(tracks, seen, on_tracks)
+
+    def update_sequence(
+        self,
+        label_frames: ArrayLike,
+        label_ids: Iterable[Any] | None,
+        label_boxes: ArrayLike,
+        track_frames: ArrayLike,
+        track_ids: Iterable[Any] | None,
+        track_boxes: ArrayLike,
+        *,
+        frames: ArrayLike,
+        label_classes: Iterable[Any] | None = None,
+        track_classes: Iterable[Any] | None = None,
+        track_scores: ArrayLike | None = None,
+        ignore: ArrayLike | None = None,
+        unscored: ArrayLike | None = None,
+    ) -> None:
+        """Add many frames at once, as columns with a row for each box, in any order of frames.
+
+        `frames` lists the labelled frames, the empty ones too, such as `range(1, 601)`. Tracker
+        rows of other frames are left out. The rest is as in `update`.
+        """
+        numbers = frame_numbers("frames", frames)
+        if np.count_nonzero(numbers[1:] <= numbers[:-1]):
+            numbers = np.unique(numbers)
+        if len(numbers):
+            self._number(int(numbers[0]))
+        truth = self._label_side(label_ids, label_boxes, label_classes, ignore, unscored)
+        seen = self._track_side(track_ids, track_boxes, track_classes, track_scores)
+        width = self._common_width(truth[0], seen[0])
+        labels = self._in_frames("label_frames", label_frames, numbers, truth, self._label_ids)
+        tracks = self._in_frames("track_frames", track_frames, numbers, seen, self._track_ids)
+        if len(labels.ids) < len(truth[0]):
+            stray = np.setdiff1d(frame_numbers("label_frames", label_frames), numbers)[0]
+            raise InputError(f"frame {stray} has labels, but is not among `frames`")
+        if not len(numbers):
+            return
+        if not (labels := _judged(labels)).identities:
+            _check(labels)  # a part checks ids only where they link frames
+        self._caught_up().extend(labels, tracks.where(tracks.ids != NO_ID))
+        self._frame, self._width = int(numbers[-1]), width
 
     def scores(self) -> Scores:
         """The scores of all frames so far."""
@@ -114,22 +173,81 @@ class Evaluator:
         return scores_by(self._caught_up().breakdown().sizes, self._part.scoring)
 
     @staticmethod
-    def combine(evaluators: Iterable[Evaluator]) -> Scores:
-        """The scores of several sequences together, as TrackEval combines them."""
-        parts = [evaluator._caught_up() for evaluator in evaluators]
-        scoring = parts[0].scoring if parts else Scoring()
-        if any(part.scoring != scoring for part in parts):
+    def combine(evaluators: Iterable[Evaluator | Result]) -> Scores:
+        """The scores of several sequences together, as TrackEval combines them.
+
+        Each is an evaluator, or a result of `trackwatch.evaluate`.
+        """
+        total, settings = Totals(), []
+        for each in evaluators:
+            if isinstance(each, Evaluator):
+                totals, scoring = each._caught_up().totals(), each._part.scoring
+            elif isinstance(getattr(each, "totals", None), Totals):
+                totals, scoring = each.totals, each.labelled.scoring
+            else:
+                raise InputError(
+                    f"combine takes evaluators and results of evaluate, not a {type(each).__name__}"
+                )
+            total += totals
+            settings.append(scoring)
+        if any(scoring != settings[0] for scoring in settings):
             raise InputError("only evaluators with the same scoring can be combined")
-        return scores_of(sum((part.totals() for part in parts), Totals()), scoring)
+        return scores_of(total, settings[0] if settings else Scoring())
 
     def _number(self, frame: int | None) -> int:
         if frame is None:
             return 1 if self._frame is None else self._frame + 1
-        if not isinstance(frame, Integral) or abs(frame) >= 2**62:
+        if not isinstance(frame, (int, Integral)) or abs(frame) >= 2**62:
             raise InputError(f"frame must be an integer below 2^62, not {frame!r}")
         if self._frame is not None and frame <= self._frame:
             raise InputError(f"frame {frame} comes after frame {self._frame}; frames must rise")
         return int(frame)
+
+    def _distinct(self, integers: bytes) -> bool:
+        if distinct := 8 * len(set(memoryview(integers).cast("q"))) == len(integers):
+            self._distinct_ids = integers
+        return distinct
+
+    def _label_side(self, ids: Any, boxes: Any, classes: Any, ignore: Any, unscored: Any) -> _Side:
+        count = len(boxes := coordinates("label_boxes", boxes))
+        columns = {"ids": self._label_ids.encode("label_ids", ids, count)}
+        if classes is not None:
+            columns["classes"] = self._classes.encode("label_classes", classes, count)
+        if ignore is not None or unscored is not None:
+            columns["roles"] = _roles(ignore, unscored, count)
+        return boxes, columns
+
+    def _track_side(self, ids: Any, boxes: Any, classes: Any, scores: Any) -> _Side:
+        count = len(boxes := coordinates("track_boxes", boxes))
+        columns = {"ids": self._track_ids.encode("track_ids", ids, count)}
+        if classes is not None:
+            columns["classes"] = self._classes.encode("track_classes", classes, count)
+        if scores is not None:
+            columns["scores"] = column("track_scores", scores, np.float64, count)
+        return boxes, columns
+
+    def _in_frames(
+        self, argument: str, given: ArrayLike, numbers: Ints, side: _Side, ids: Names
+    ) -> Frames:
+        """The rows that are in the frames `numbers`, by frame, and within each in their order."""
+        boxes, columns = side
+        if len(frames := frame_numbers(argument, given)) != len(boxes):
+            raise InputError(f"{argument} has {len(frames)} values for {len(boxes)} boxes")
+        order = None
+        if np.count_nonzero(frames[1:] < frames[:-1]):
+            least = int(frames.min())
+            order = stable_order(frames - least, int(frames.max()) - least)
+            frames = frames[order]
+        first = frames.searchsorted(numbers)
+        counts = frames.searchsorted(numbers, "right") - first
+        starts = starts_of(counts)
+        if starts[-1] < len(frames):
+            kept = (first - starts[:-1]).repeat(counts) + np.arange(starts[-1])
+            order = kept if order is None else order[kept]
+        if order is None:
+            return frames_from(numbers, starts, boxes.copy(), columns, ids, self._classes)
+        columns = {name: values[order] for name, values in columns.items()}
+        return frames_from(numbers, starts, boxes.take(order, axis=0), columns, ids, self._classes)
 
     def _common_width(self, *sides: Floats) -> int | None:
         width = self._width
@@ -142,8 +260,9 @@ class Evaluator:
 
     def _caught_up(self) -> Part:
         if self._numbers:
-            labels = self._labels.frames(self._numbers, self._label_ids, self._classes)
-            tracks = self._tracks.frames(self._numbers, self._track_ids, self._classes)
+            numbers = np.array(self._numbers, np.int64)
+            labels = self._labels.frames(numbers, self._label_ids, self._classes)
+            tracks = self._tracks.frames(numbers, self._track_ids, self._classes)
             self._part.extend(_judged(labels), tracks.where(tracks.ids != NO_ID))
             self._numbers, self._labels, self._tracks = [], Rows(), Rows()
         return self._part
@@ -163,4 +282,9 @@ def _roles(ignore: ArrayLike | None, unscored: ArrayLike | None, count: int) -> 
 def _judged(labels: Frames) -> Frames:
     """One scored label without an id voids all ids, as it does in messages."""
     anonymous = (labels.ids == NO_ID) & (labels.roles == Role.SCORED.value)
-    return replace(labels, identities=not anonymous.any())
+    return labels.changed(identities=not anonymous.any())
+
+
+def _check(labels: Frames) -> None:
+    """Refuse an id that is on two boxes of a frame."""
+    check_labels(labels.where(labels.ids != NO_ID).changed(identities=True))

@@ -1,82 +1,118 @@
 """HOTA's matching (Luiten et al., 2021).
 
 It weighs each overlap by how well the two objects align over the whole part, so a later frame can
-change an earlier frame's matches. Only a pair's share of its overlaps can be kept as it is.
+change an earlier frame's matches. Only the sums behind the alignment can be kept as they are.
 """
 
 from __future__ import annotations
 
 import numpy as np
 
-from trackwatch.metrics.arrays import owners
+from trackwatch.metrics.arrays import batches, owners
 from trackwatch.metrics.assignment import assign_frames
 from trackwatch.metrics.links import Links
 from trackwatch.metrics.matching import Overlaps
 from trackwatch.metrics.similarity import CELLS, EPSILON
-from trackwatch.model.frames import Bools, Floats, Ints, starts_of
+from trackwatch.model.frames import Bools, Floats, Frames, Ints, starts_of
 
 ALPHAS = 0.05 + 0.05 * np.arange(19)
 LEVELS = len(ALPHAS) + 1  # a similarity reaches none of them, or up to all
+_THRESHOLDS = np.append(ALPHAS - EPSILON, np.inf)
+_BATCH_PAIRS = 200_000  # matched at once, which bounds the temporary arrays
 
 
 class Hota:
-    """Matches again from the first frame in which a weight has changed."""
+    """Matches again from the first frame in which an alignment has changed."""
 
     def __init__(self) -> None:
-        self._shares: Floats = np.zeros(0)
-        self._weights: Floats = np.zeros(0)
+        self._together: Floats = np.zeros(0)  # for each link, the sum of its pairs' shares
+        self._label_lengths: Ints = np.zeros(0, np.int64)
+        self._track_lengths: Ints = np.zeros(0, np.int64)
+        self._alignment: Floats = np.zeros(0)  # of each link, when it was last matched
         self._matched: Bools = np.zeros(0, np.bool_)
 
-    def extend(self, new: Overlaps) -> None:
-        self._shares = np.concatenate([self._shares, _shares(new)])
+    def extend(self, new: Overlaps, links: Ints, link_count: int) -> None:
+        """`links` has the link of each new pair."""
+        if not new.labels.identities:
+            return
+        if unseen := link_count - len(self._together):
+            self._together = np.concatenate([self._together, np.zeros(unseen)])
+        if len(links):
+            np.add.at(self._together, links, _shares(new))  # in order, so batches change no bit
+        self._label_lengths = _lengths(new.labels, self._label_lengths)
+        self._track_lengths = _lengths(new.tracks, self._track_lengths)
 
     def matched(self, whole: Overlaps, links: Links) -> Bools:
         """The pairs that count at the lowest threshold or above."""
-        labels, tracks, weights = whole.labels, whole.tracks, whole.similarity
-        if labels.identities:
-            together = np.bincount(links.of_pair, self._shares)
-            lengths = np.bincount(labels.ids)[links.label] + np.bincount(tracks.ids)[links.track]
-            weights = (together / (lengths - together))[links.of_pair] * weights
-        changed = np.ones(len(weights), np.bool_)
-        changed[: len(self._weights)] = weights[: len(self._weights)] != self._weights
-        if changed.any():
-            frame = labels.starts.searchsorted(whole.pair_label[changed.argmax()], "right") - 1
-            top, left = labels.starts[frame], tracks.starts[frame]
-            low = whole.pair_label.searchsorted(top)
-            again = assign_frames(
-                *(whole.pair_label[low:] - top, whole.pair_track[low:] - left, weights[low:]),
-                *(labels.starts[frame:] - top, tracks.starts[frame:] - left),
-                wanted=whole.similarity[low:] >= ALPHAS[0] - EPSILON,
+        alignment = np.ones(len(links.label))
+        if whole.labels.identities:
+            lengths = self._label_lengths[links.label] + self._track_lengths[links.track]
+            alignment = self._together / (lengths - self._together)
+        changed = (alignment[: len(self._alignment)] != self._alignment).nonzero()[0]
+        # Links are in order of their first pairs.
+        pair = (links.of_pair == changed[0]).argmax() if len(changed) else len(self._matched)
+        self._alignment = alignment
+        if pair == len(links.of_pair):
+            return self._matched
+
+        frame = whole.labels.starts.searchsorted(whole.pair_label[pair], "right") - 1
+        tops, lefts = whole.labels.starts[frame:], whole.tracks.starts[frame:]
+        edges = whole.pair_label.searchsorted(tops)
+        pieces = [self._matched[: edges[0]]]
+        for low, high in batches(edges[1:] - edges[:-1], _BATCH_PAIRS):
+            pairs, top, left = slice(edges[low], edges[high]), tops[low], lefts[low]
+            similarity = whole.similarity[pairs]
+            pieces.append(
+                assign_frames(
+                    *(whole.pair_label[pairs] - top, whole.pair_track[pairs] - left),
+                    alignment.take(links.of_pair[pairs]) * similarity,
+                    *(tops[low : high + 1] - top, lefts[low : high + 1] - left),
+                    wanted=similarity >= _THRESHOLDS[0],
+                )
             )
-            self._weights, self._matched = weights, np.concatenate([self._matched[:low], again])
+        self._matched = np.concatenate(pieces)
         return self._matched
+
+
+def _lengths(new: Frames, before: Ints) -> Ints:
+    """The number of boxes of each object."""
+    lengths = np.bincount(new.ids, minlength=len(new.id_names))
+    lengths[: len(before)] += before
+    return lengths
 
 
 def _shares(overlaps: Overlaps) -> Floats:
     """Each pair's similarity, relative to all that its two boxes have."""
     rows, columns, similarity = overlaps.pair_label, overlaps.pair_track, overlaps.similarity
-    around = np.bincount(columns, similarity)[columns] + _row_sums(overlaps)[rows] - similarity
-    return np.where(around > EPSILON, similarity / around, 0.0)
+    around = np.bincount(columns, similarity).take(columns) + _row_sums(overlaps).take(rows)
+    around -= similarity
+    shares: Floats = similarity / around
+    shares[around <= EPSILON] = 0
+    return shares
 
 
 def _row_sums(overlaps: Overlaps) -> Floats:
     """Each label row's similarities, added up in the order that NumPy takes for a whole matrix.
 
-    Between identical boxes, the last bit of this sum decides TrackEval's ties. So rows are laid out
-    in full, each behind the zero that `sum` starts from.
+    Between identical boxes, the last bit of this sum decides TrackEval's ties. Order matters only
+    to rows of three or more pairs. Those are laid out in full, each behind the zero that `sum`
+    starts from.
     """
     rows, tracks = overlaps.pair_label, overlaps.tracks
-    frames = owners(overlaps.labels.starts)
-    starts = starts_of(tracks.counts[frames] + 1)
-    cells = (starts[:-1] + 1 - tracks.starts[frames])[rows] + overlaps.pair_track
-    sums = np.zeros(len(frames))
-    step = 1 + CELLS // (1 + int(tracks.counts.max()))
-    for low in range(0, len(frames), step):
-        edges = starts[low : low + step + 1]
-        pairs = slice(*cells.searchsorted(edges[[0, -1]]))
-        laid_out = np.zeros(edges[-1] - edges[0])
-        laid_out[cells[pairs] - edges[0]] = overlaps.similarity[pairs]
-        sums[low : low + step] = np.add.reduceat(laid_out, edges[:-1] - edges[0])
+    sums, sizes = np.bincount(rows, overlaps.similarity), np.bincount(rows)
+    crowded = (sizes > 2).nonzero()[0]
+    if not len(crowded):
+        return sums
+    pairs, sizes = (sizes > 2).take(rows).nonzero()[0], sizes[crowded]
+    frames = owners(overlaps.labels.starts)[crowded]
+    widths = tracks.counts[frames] + 1
+    starts, first_pairs = starts_of(widths), starts_of(sizes)
+    cells = (starts[:-1] + 1 - tracks.starts[frames]).repeat(sizes) + overlaps.pair_track[pairs]
+    for low, high in batches(widths, CELLS):
+        some = slice(first_pairs[low], first_pairs[high])
+        laid_out = np.zeros(starts[high] - starts[low])
+        laid_out[cells[some] - starts[low]] = overlaps.similarity[pairs[some]]
+        sums[crowded[low:high]] = np.add.reduceat(laid_out, starts[low:high] - starts[low])
     return sums
 
 
@@ -87,13 +123,17 @@ def passing(levels: Ints, weights: Floats | None = None) -> Floats:
 
 def levels(similarity: Floats) -> Ints:
     """How many of the thresholds each similarity reaches."""
-    return (ALPHAS - EPSILON).searchsorted(similarity, "right")
+    nearest = (similarity * LEVELS - 0.5).astype(np.int64)  # a search takes five times as long
+    reached: Ints = nearest + (similarity >= _THRESHOLDS.take(nearest))
+    return reached
 
 
 def reaching(levels: Ints, groups: Ints, count: int, weights: Floats | None = None) -> Floats:
     """Threshold by group: the number or total weight of the matches that reach it."""
     table = np.bincount(levels * count + groups, weights, count * LEVELS).reshape(LEVELS, count)
     sums = table[1:].astype(np.float64, copy=False)
-    for level in reversed(range(len(sums) - 1)):  # several times as fast as cumsum over few rows
+    if count < 300:
+        return sums[::-1].cumsum(0)[::-1]
+    for level in reversed(range(len(sums) - 1)):  # on long rows, several times as fast as cumsum
         sums[level] += sums[level + 1]
     return sums

@@ -6,28 +6,50 @@ from typing import NamedTuple
 
 import numpy as np
 
-from trackwatch.metrics.arrays import compact
+from trackwatch.metrics.arrays import Growing, compact, recoded
 from trackwatch.model.frames import Ints
-
-_NONE = np.zeros(0, np.int64)
 
 
 class Links(NamedTuple):
-    """In order of label, then track, however the frames were batched."""
+    """In order of their first pairs, however the frames were batched."""
 
-    of_pair: Ints = _NONE
-    label: Ints = _NONE
-    track: Ints = _NONE
-
-    def extended(self, labels: Ints, tracks: Ints) -> Links:
-        """With more pairs, given by the codes of their two ends."""
-        labels, tracks = np.concatenate([self.label, labels]), np.concatenate([self.track, tracks])
-        height, width = int(labels.max(initial=0)) + 1, int(tracks.max(initial=0)) + 1
-        distinct, places = compact(labels * width + tracks, height * width)
-        of_pair = np.concatenate([places[self.of_pair], places[len(self.label) :]])
-        return Links(of_pair, *np.divmod(distinct, width))
+    of_pair: Ints
+    label: Ints
+    track: Ints
 
     def among(self, pairs: Ints) -> Links:
         """The links of only these pairs."""
         used, of_pair = compact(self.of_pair[pairs], len(self.label))
         return Links(of_pair, self.label[used], self.track[used])
+
+
+class LinkTable:
+    """Numbers the links of a part as its pairs arrive."""
+
+    def __init__(self) -> None:
+        self._codes: dict[int, int] = {}  # by label << 32 | track
+        self._of_pair, self._ends = Growing(np.int64), Growing(np.int64)
+
+    def __len__(self) -> int:
+        return len(self._codes)
+
+    def extend(self, labels: Ints, tracks: Ints, height: int, width: int) -> Ints:
+        """The links of more pairs, whose ends have codes below `height` and `width`."""
+        codes, added = self._codes, []
+
+        def code_of(cell: int) -> int:
+            key = cell // width << 32 | cell % width
+            if (code := codes.get(key)) is None:
+                code = codes[key] = len(codes)
+                added.append(key)
+            return code
+
+        links = recoded(labels * width + tracks, height * width, code_of)
+        self._of_pair.append(links)
+        if added:
+            self._ends.append(np.array(added))
+        return links
+
+    def links(self) -> Links:
+        ends = self._ends.values
+        return Links(self._of_pair.values, ends >> 32, ends & 0xFFFFFFFF)

@@ -5,12 +5,12 @@ An id is one object, unless classes share it, or it returns after `forget_after`
 
 from __future__ import annotations
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection
 from dataclasses import replace
 
 import numpy as np
 
-from trackwatch.metrics.arrays import compact
+from trackwatch.metrics.arrays import recoded
 from trackwatch.metrics.matching import Overlaps
 from trackwatch.model.frames import Frames
 
@@ -25,30 +25,23 @@ class Objects:
         self._names: list[str] = []
 
     def number(self, frames: Frames, by_class: Collection[str] | None) -> Frames:
-        """Ids in `by_class`, or all if that is None, are a separate object in each class."""
-        if not len(frames.ids):
-            return replace(frames, id_names=self._names.copy())
-        if by_class is not None and not by_class:
-            ids, names = frames.ids, frames.id_names
-            keys: Sequence[Key] = names
-        else:
-            kinds = len(frames.class_names)
-            used, ids = compact(frames.ids * kinds + frames.classes, len(frames.id_names) * kinds)
-            names = [frames.id_names[code] for code in (used // kinds).tolist()]
-            keys = [
-                (name, kind) if by_class is None or name in by_class else name
-                for name, kind in zip(names, (used % kinds).tolist(), strict=True)
-            ]
-        first = np.full(len(keys), len(ids))
-        np.minimum.at(first, ids, np.arange(len(ids)))
-        present = ids[np.sort(first[first < len(ids)])].tolist()
-        for each in present:
-            if keys[each] not in self._codes:
-                self._codes[keys[each]] = len(self._names)
-                self._names.append(names[each])
-        codes = np.empty(len(keys), np.int64)
-        codes[present] = [self._codes[keys[each]] for each in present]
-        return replace(frames, ids=codes[ids], id_names=self._names.copy())
+        """Ids in `by_class`, or all if that is None, are a separate object in each class.
+
+        The `id_names` of the result go on growing with later calls.
+        """
+        codes, names, given = self._codes, self._names, frames.id_names
+        kinds = len(frames.class_names) if by_class is None or by_class else 1
+
+        def code_of(cell: int) -> int:
+            name = given[cell // kinds]
+            key = (name, cell % kinds) if by_class is None or name in by_class else name
+            if (code := codes.get(key)) is None:
+                code = codes[key] = len(names)
+                names.append(name)
+            return code
+
+        cells = frames.ids * kinds + frames.classes if kinds > 1 else frames.ids
+        return frames.changed(ids=recoded(cells, len(given) * kinds, code_of), id_names=names)
 
 
 class Visits:

@@ -6,7 +6,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from trackwatch.metrics.arrays import earlier, owners
+from trackwatch.metrics.arrays import all_distinct, earlier, owners
 from trackwatch.metrics.assignment import assign_frames
 from trackwatch.metrics.matching import Overlaps
 from trackwatch.metrics.scoring import Scoring
@@ -15,6 +15,7 @@ from trackwatch.model.errors import InputError
 from trackwatch.model.frames import Bools, Frames, Ints, Role, starts_of
 
 REPEATED = "\0repeated"  # the id of tracker boxes that lost theirs to a more confident box
+_NO_FRAMES = Frames.empty()
 _ON_DISTRACTOR = 0.5  # fixed by MOTChallenge, whatever overlap the scores ask for
 
 
@@ -25,7 +26,8 @@ def check_labels(labels: Frames) -> set[str]:
     """
     if not labels.identities:
         return set()
-    labels = labels.where(labels.roles == Role.SCORED.value)
+    if np.count_nonzero(labels.roles):
+        labels = labels.where(labels.roles == Role.SCORED.value)
     shared, repeats = _sharing(labels)
     if len(repeats):
         frame, name = labels.row_frames[repeats[0]], labels.id_names[labels.ids[repeats[0]]]
@@ -66,12 +68,20 @@ def repeated(tracks: Frames) -> Bools:
 def overlaps_of(labels: Frames, tracks: Frames, scoring: Scoring) -> Overlaps:
     """Pair up rows and apply the distractor rule. Both sides use the same class codes."""
     rows, columns, similarity = similar_pairs(labels, tracks, scoring.distance)
+    if not (np.count_nonzero(labels.roles) or scoring.classes or REPEATED in tracks.id_names):
+        none = _NO_FRAMES.changed(
+            numbers=tracks.numbers,
+            starts=np.zeros(len(tracks) + 1, np.int64),
+            class_names=tracks.class_names,
+            times=tracks.times,
+            size=tracks.size,
+            points=tracks.points,
+        )
+        return Overlaps(labels, tracks, none, rows, columns, similarity)
+
     scored = labels.roles == Role.SCORED.value
     excused = np.zeros(len(tracks.ids), np.bool_)
     barred = repeated(tracks)
-    if scored.all() and not scoring.classes and not barred.any():
-        return Overlaps(labels, tracks, tracks.where(excused), rows, columns, similarity)
-
     keep = ~barred[columns]
     if scoring.classes:
         keep &= (labels.classes[rows] == tracks.classes[columns]) | ~scored[rows]
@@ -95,8 +105,7 @@ def overlaps_of(labels: Frames, tracks: Frames, scoring: Scoring) -> Overlaps:
 def _sharing(frames: Frames) -> tuple[set[str], Ints]:
     """Ids that classes share within a frame; and rows that repeat a more confident row's id."""
     keys = owners(frames.starts) * len(frames.id_names) + frames.ids
-    ordered = np.sort(keys)
-    if not (ordered[1:] == ordered[:-1]).any():
+    if all_distinct(keys, len(frames) * len(frames.id_names)):
         return set(), np.zeros(0, np.int64)
     order = np.argsort(-frames.scores.astype(np.float32), kind="stable")  # NaN comes last
     same_id = earlier(keys[order]) >= 0

@@ -9,6 +9,7 @@ from trackwatch.model.frames import Bools, Floats, Frames, Ints
 
 EPSILON = 2.0**-52
 CELLS = 1 << 17  # matrix cells handled at once: few enough to stay in the processor's cache
+_MEETINGS = 8 * CELLS  # the same for cells of one byte
 
 
 def similar_pairs(labels: Frames, tracks: Frames, distance: float) -> tuple[Ints, Ints, Floats]:
@@ -16,12 +17,15 @@ def similar_pairs(labels: Frames, tracks: Frames, distance: float) -> tuple[Ints
 
     Boxes are compared by IoU. Points fall linearly from 1 to 0, passing 0.5 at `distance`.
     """
-    step = 1 + CELLS // max(1, labels.counts.max() * tracks.counts.max()) if len(labels) > 1 else 1
+    step = 1
+    if len(labels) > 1:
+        step += _MEETINGS // max(1, int(labels.counts.max() * tracks.counts.max()))
     found = []
     for low in range(0, len(labels), step):
         starts, others = labels.starts[low : low + step + 1], tracks.starts[low : low + step + 1]
-        first = labels.boxes[starts[0] : starts[-1]].T.copy()
-        second = tracks.boxes[others[0] : others[-1]].T.copy()
+        top, left = int(starts[0]), int(others[0])
+        first = labels.boxes[top : starts[-1]].T.copy()
+        second = tracks.boxes[left : others[-1]].T.copy()
         reach = first + np.array([[-2], [-2], [2], [2]]) * distance if labels.points else first
         rows, columns = _touching(reach, starts, second, others)
         first, second = first.take(rows, axis=1), second.take(columns, axis=1)
@@ -29,8 +33,11 @@ def similar_pairs(labels: Frames, tracks: Frames, distance: float) -> tuple[Ints
             similarity = 1 - np.linalg.norm(first[:2] - second[:2], axis=0) / (2 * distance)
         else:
             similarity = _iou(first, second)
-        keep = similarity > 0
-        found.append((rows[keep] + starts[0], columns[keep] + others[0], similarity[keep]))
+        if np.count_nonzero(keep := similarity > 0) < len(keep):
+            rows, columns, similarity = rows[keep], columns[keep], similarity[keep]
+        if step >= len(labels):
+            return rows, columns, similarity
+        found.append((rows + top, columns + left, similarity))
     rows, columns, similarity = map(np.concatenate, zip(*found, strict=True))
     return rows, columns, similarity
 
@@ -59,27 +66,37 @@ def _touching(first: Floats, starts: Ints, second: Floats, others: Ints) -> tupl
         rows, columns = _meet(first[:, :, None], second).nonzero()
         return rows, columns
     starts, others = starts - starts[0], others - others[0]
-    meet = _meet(_padded(first, starts)[:, :, :, None], _padded(second, others)[:, :, None, :])
-    _, height, width = meet.shape
-    cell = meet.ravel().nonzero()[0]
+    a, b = _padded(first, starts), _padded(second, others)
+    (_, height, frames), width = a.shape, b.shape[1]
+    if frames > width:  # NumPy is quick only along a long last axis
+        meet = _meet(a[:, :, None], b[:, None]).reshape(-1, frames)
+        cell = meet.ravel().nonzero()[0].astype(np.int32)
+        place = cell // frames
+        cell = np.sort((cell - place * frames) * len(meet) + place).astype(np.int64)
+    else:
+        a, b = (side.transpose(0, 2, 1).copy() for side in (a, b))
+        cell = _meet(a[:, :, :, None], b[:, :, None]).ravel().nonzero()[0]
     line = cell // width
     frame = line // height
-    return line - frame * height + starts[frame], cell - line * width + others[frame]
+    return line - frame * height + starts.take(frame), cell - line * width + others.take(frame)
 
 
 def _meet(a: NDArray[np.floating], b: NDArray[np.floating]) -> Bools:
-    meet: Bools = (a[0] <= b[2]) & (b[0] <= a[2]) & (a[1] <= b[3]) & (b[1] <= a[3])
+    meet: Bools = a[0] <= b[2]
+    meet &= b[0] <= a[2]
+    meet &= a[1] <= b[3]
+    meet &= b[1] <= a[3]
     return meet
 
 
 def _padded(edges: Floats, starts: Ints) -> NDArray[np.float32]:
-    """Edge by frame by row. A missing row's left edge is NaN, so it meets nothing.
+    """Edge by row by frame. A missing row's left edge is NaN, so it meets nothing.
 
     float32 compares twice as fast, and rounding can bring edges together but never apart.
     """
     counts = starts[1:] - starts[:-1]
-    places = np.arange(counts.max())
+    places = np.arange(counts.max())[:, None]
     with np.errstate(over="ignore"):
-        padded = edges.astype(np.float32).take(starts[:-1, None] + places, axis=1, mode="clip")
-    padded[0][places >= counts[:, None]] = np.nan
+        padded = edges.astype(np.float32).take(starts[:-1] + places, axis=1, mode="clip")
+    padded[0][places >= counts] = np.nan
     return padded
