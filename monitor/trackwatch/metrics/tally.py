@@ -29,7 +29,7 @@ class Tally:
         self._hota = _Matches.of(m, assigned)
         self._levels = hota.levels(self._hota.similarity)
         if m.labels.identities:
-            self._identity = _Matches.of(m, _identity_pairs(m))
+            self._identity = _Matches.of(m, identity_pairs(m))
             self._link, label, track = m.links.among(assigned)
             self._lengths = np.bincount(m.labels.ids)
             self._matched = hota.reaching(self._levels, self._link, len(label))
@@ -101,7 +101,7 @@ class _Matches(NamedTuple):
         )
 
 
-def _identity_pairs(matching: Matching) -> Ints:
+def identity_pairs(matching: Matching) -> Ints:
     """IDF1's matches (Ristani et al., 2016): each object keeps one track for the whole part."""
     pairs = (matching.similarity >= matching.threshold).nonzero()[0]
     link, label, track = matching.links.among(pairs)
