@@ -42,15 +42,12 @@ class Clear:
         steps = self._count_steps(new)
         if len(close):
             streaks = _Streaks(new, close, links, link_count, steps)
-            ends = streaks.labels.tolist(), streaks.tracks.tolist()
-            lasts = [self._last.get(label, _NEVER) for label in ends[0]]
-            first_steps = streaks.steps[streaks.heads].tolist()
-            matched[streaks.pairs] = streaks.decide(
-                [
-                    last[0] == track and last[1] == step - 1
-                    for last, track, step in zip(lasts, ends[1], first_steps, strict=True)
-                ]
-            )
+            starts = streaks.labels, streaks.tracks, streaks.steps[streaks.heads]
+            carried = [
+                (last := self._last.get(label, _NEVER))[0] == track and last[1] == step - 1
+                for label, track, step in zip(*(each.tolist() for each in starts), strict=True)
+            ]
+            matched[streaks.pairs] = streaks.decide(carried)
             if new.labels.identities:
                 self._remember(streaks)
         self.matched.append(matched)
@@ -79,7 +76,7 @@ class Clear:
         won = (streaks.begins <= streaks.tails).nonzero()[0]
         first, final = np.maximum(streaks.begins, streaks.heads)[won], streaks.tails[won]
         pairs, steps, offset = streaks.pairs, streaks.steps, len(self.matched)
-        columns = pairs[first], pairs[final], steps[first], steps[final]
+        columns = [pairs[first], pairs[final], steps[first], steps[final]]
         columns += streaks.labels[won], streaks.tracks[won]
         after, by, resumed = [], [], []
         for pair, final_pair, step, final_step, label, track in sorted(
@@ -124,7 +121,9 @@ class _Streaks:
         np.copyto(self.begins, self.heads - 1, where=carried)
         every = np.arange(len(self.pairs))
         rows, columns = self._rows, self._columns
-        alone = every[np.bincount(rows)[rows] + np.bincount(columns)[columns] == 2]
+        alone = (np.bincount(rows).take(rows) + np.bincount(columns).take(columns) == 2).nonzero()[
+            0
+        ]
         np.minimum.at(self.begins, self._streak[alone], alone)
         undecided = self._undecided(every)
         while len(undecided) > _FEW:

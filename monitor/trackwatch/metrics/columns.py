@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+import sys
 from typing import Any
 
 import numpy as np
@@ -13,8 +14,9 @@ from trackwatch.model.errors import InputError
 from trackwatch.model.frames import Floats, Frames, Ints
 
 NO_ID = 0  # the code of None, of negative ids and of 2^64 - 1
-_FLOAT, _INTEGER = np.dtype("<f8"), np.dtype(np.int64)
-# The last byte of a float holds its sign and most of its exponent. This table makes that byte
+_ARRAY, _FLOAT, _INTEGER = np.ndarray, np.dtype(np.float64), np.dtype(np.int64)
+_TOP_BYTES = slice(7 if sys.byteorder == "little" else 0, None, 8)
+# The top byte of a float holds its sign and most of its exponent. This table makes that byte
 # ASCII unless the number is NaN, infinite or above 10^140.
 _HUGE = bytes(0x80 * (byte & 0x7F > 0x5C) for byte in range(256))
 
@@ -165,14 +167,15 @@ class Rows:
 def plain(ids: Any, boxes: Any) -> tuple[bytes, bytes] | None:
     """Integer ids and sound boxes, as `Rows` holds them. None for all that needs a closer look."""
     try:
-        if type(ids) is list and ids:
-            ids = np.array(ids) if {*map(type, ids)} == {int} else None
-        if ids.dtype is not _INTEGER:
+        if type(ids) is list:
+            ids = np.array(ids, _INTEGER) if {*map(type, ids)} == {int} else None
+        elif ids.dtype is not _INTEGER:
             ids = ids.astype(_INTEGER, casting="safe") if ids.dtype.kind in "iu" else None
-        boxes = np.asarray(boxes, _FLOAT)
-        if boxes.shape != (len(ids), 4) or ids.ndim != 1:
+        if type(boxes) is not _ARRAY or boxes.dtype is not _FLOAT:
+            boxes = np.asarray(boxes, _FLOAT)
+        if type(ids) is not _ARRAY or boxes.shape != (len(ids), 4) or ids.ndim != 1:
             return None
         data = boxes.tobytes()
-        return (ids.tobytes(), data) if data[7::8].translate(_HUGE).isascii() else None
+        return (ids.tobytes(), data) if data[_TOP_BYTES].translate(_HUGE).isascii() else None
     except (AttributeError, TypeError, ValueError, OverflowError):
         return None

@@ -99,7 +99,8 @@ def _row_sums(overlaps: Overlaps) -> Floats:
     starts from.
     """
     rows, tracks = overlaps.pair_label, overlaps.tracks
-    sums, sizes = np.bincount(rows, overlaps.similarity), np.bincount(rows)
+    sums = np.bincount(rows, overlaps.similarity).astype(np.float64, copy=False)
+    sizes = np.bincount(rows)
     crowded = (sizes > 2).nonzero()[0]
     if not len(crowded):
         return sums

@@ -5,6 +5,7 @@ from __future__ import annotations
 import numpy as np
 from numpy.typing import NDArray
 
+from trackwatch.metrics.arrays import stable_order
 from trackwatch.model.frames import Bools, Floats, Frames, Ints
 
 EPSILON = 2.0**-52
@@ -54,10 +55,10 @@ def _iou(first: Floats, second: Floats) -> Floats:
     shared = sides[0] * sides[1]
     area, other = areas(first), areas(second)
     union = area + other - shared
+    if min(area.min(initial=1), other.min(initial=1), union.min(initial=1)) > EPSILON:
+        return np.divide(shared, union, out=shared)
     solid = np.minimum(np.minimum(area, other), union) > EPSILON
-    iou = np.zeros(len(shared))
-    np.divide(shared, union, out=iou, where=solid)
-    return iou
+    return np.divide(shared, union, out=np.zeros(len(shared)), where=solid)
 
 
 def _touching(first: Floats, starts: Ints, second: Floats, others: Ints) -> tuple[Ints, Ints]:
@@ -69,16 +70,18 @@ def _touching(first: Floats, starts: Ints, second: Floats, others: Ints) -> tupl
     a, b = _padded(first, starts), _padded(second, others)
     (_, height, frames), width = a.shape, b.shape[1]
     if frames > width:  # NumPy is quick only along a long last axis
-        meet = _meet(a[:, :, None], b[:, None]).reshape(-1, frames)
-        cell = meet.ravel().nonzero()[0].astype(np.int32)
+        cell = _meet(a[:, :, None], b[:, None]).ravel().nonzero()[0]
         place = cell // frames
-        cell = np.sort((cell - place * frames) * len(meet) + place).astype(np.int64)
+        frame = cell - place * frames
+        order = stable_order(frame, frames)
+        frame, place = frame.take(order), place.take(order)
     else:
         a, b = (side.transpose(0, 2, 1).copy() for side in (a, b))
         cell = _meet(a[:, :, :, None], b[:, :, None]).ravel().nonzero()[0]
-    line = cell // width
-    frame = line // height
-    return line - frame * height + starts.take(frame), cell - line * width + others.take(frame)
+        frame = cell // (height * width)
+        place = cell - frame * (height * width)
+    row = place // width
+    return row + starts.take(frame), place - row * width + others.take(frame)
 
 
 def _meet(a: NDArray[np.floating], b: NDArray[np.floating]) -> Bools:

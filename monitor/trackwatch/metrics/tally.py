@@ -96,9 +96,8 @@ class _Matches(NamedTuple):
 
     @classmethod
     def of(cls, matching: Matching, pairs: Ints) -> _Matches:
-        return cls(
-            matching.pair_label[pairs], matching.pair_track[pairs], matching.similarity[pairs]
-        )
+        columns = matching.pair_label, matching.pair_track, matching.similarity
+        return cls(*(each.take(pairs) for each in columns))
 
 
 def identity_pairs(matching: Matching) -> Ints:

@@ -1,5 +1,7 @@
 import doctest
 import re
+import subprocess
+import sys
 import tracemalloc
 import uuid
 
@@ -7,7 +9,7 @@ import numpy as np
 import pytest
 
 from tests.support.needs import ROOT
-from tests.support.scenes import evaluated, random_scene
+from tests.support.scenes import CAR, DISTRACTOR, evaluated, random_scene
 from trackwatch import Evaluator, InputError, Scoring
 from trackwatch.metrics import evaluator as module
 
@@ -198,3 +200,109 @@ def test_a_new_id_on_every_box_needs_no_table_of_all_ids():
         tracemalloc.stop()
     assert (scores.idf1, scores.assa, scores.idsw) == (1 / 2, 1 / 2, 5_000)
     assert peak < 5_000 * 10_000 / 2  # such a table would take a byte for each cell at least
+
+
+def columns_of(scene, seed=None):
+    """A scene as `update_sequence` takes it. With a seed, its frames come in a random order."""
+    order = (
+        range(len(scene)) if seed is None else np.random.default_rng(seed).permutation(len(scene))
+    )
+    frames = [scene[n] for n in order]
+    kinds = np.hstack([f.mot_classes for f in frames])
+    columns = {"ignore": kinds == DISTRACTOR, "unscored": kinds == CAR}
+    for side in "label", "track":
+        ids = [getattr(f, f"{side}_ids") for f in frames]
+        columns[f"{side}_frames"] = np.repeat(np.add(order, 1), [len(each) for each in ids])
+        columns[f"{side}_ids"] = np.hstack(ids)
+        columns[f"{side}_boxes"] = np.vstack([getattr(f, f"{side}_boxes") for f in frames])
+    return columns
+
+
+@pytest.mark.parametrize("seed", [None, 1])
+def test_a_whole_sequence_scores_as_its_frames_do(seed):
+    scene = random_scene(3, frames=60, objects=14, room=20, grid=20, distractors=True)
+    evaluator = Evaluator()
+    evaluator.update_sequence(**columns_of(scene[:50], seed), frames=range(1, 51))
+    for frame in scene[50:]:
+        frame.feed(evaluator)
+    assert evaluator.scores() == evaluated(scene).scores()
+    assert evaluator.switches() == evaluated(scene).switches() != []
+
+
+def test_a_sequence_scores_only_the_labelled_frames_and_is_copied():
+    boxes, evaluator = np.array([BOX] * 4, float), Evaluator()
+    evaluator.update_sequence([1.0], ["A"], boxes[:1], [1, 2, 3, 4], [7] * 4, boxes, frames=[3, 1])
+    boxes[:] = 0
+    s = evaluator.scores()
+    assert (s.frames, s.tp, s.fp) == (2, 1, 1)
+
+
+@pytest.mark.parametrize(
+    ("bad", "message"),
+    [
+        ({"frames": [2]}, "frame 3 has labels, but is not among"),
+        ({"frames": []}, "frame 2 has labels, but is not among"),
+        ({"frames": [1, 2, 3]}, "frames must rise"),
+        ({"frames": 3}, "frames must be a flat list"),
+        ({"label_frames": [2, 2]}, "frame 2: label id A is on two boxes"),
+        ({"label_frames": [2, 2.5]}, "label_frames must hold integers"),
+        ({"label_frames": [2, np.nan]}, "label_frames must hold integers"),
+        ({"track_frames": [2]}, "track_frames has 1 values for 2 boxes"),
+        ({"track_boxes": [BOX, [0, 0, np.nan, 1]]}, "track_boxes holds .* NaN"),
+    ],
+)
+def test_a_bad_sequence_is_refused_and_loses_nothing(bad, message):
+    good = {"label_frames": [2, 3], "label_ids": ["A", "A"], "label_boxes": [BOX, BOX]}
+    good |= {"track_frames": [2, 3], "track_ids": [1, 2], "track_boxes": [BOX, BOX]}
+    evaluator = Evaluator()
+    evaluator.update(["A"], [BOX], [1], [BOX])
+    with pytest.raises(InputError, match=message):
+        evaluator.update_sequence(**good | {"frames": [2, 3]} | bad)
+    evaluator.update_sequence(**good, frames=[2, 3])
+    assert (evaluator.scores().frames, evaluator.scores().mota) == (3, 2 / 3)
+
+
+@pytest.mark.parametrize(
+    "rename",
+    [
+        lambda ids: ids,
+        lambda ids: ids.astype(np.int32),
+        lambda ids: ids.tolist(),
+        lambda ids: ids * 2**50,
+        lambda ids: ids.astype(str) if len(ids) % 2 else ids,
+    ],
+)
+def test_frames_of_only_ids_and_boxes_score_like_any_other(rename):
+    scene, evaluator = random_scene(0, frames=40), Evaluator()
+    for f in scene:
+        tracks = np.append(f.track_ids, -3), np.asfortranarray(np.vstack([f.track_boxes, BOX]))
+        untracked = len(f.label_ids) % 2 == 0 and len(tracks[0]) % 2 == 0
+        track_ids, track_boxes = tracks if untracked else (f.track_ids, f.track_boxes)
+        evaluator.update(rename(f.label_ids), f.label_boxes, rename(track_ids), track_boxes)
+    assert evaluator.scores() == evaluated(scene).scores()
+
+
+@pytest.mark.parametrize(
+    ("ids", "boxes", "message"),
+    [
+        ([1, 2], [BOX, [0, 0, -np.nan, 1]], "NaN"),
+        ([1, 2], [BOX, [0, -1e200, 1, 1]], "absurdly large"),
+        ([1, 1], [BOX, FAR], "label id 1 is on two boxes"),
+        ([[1], [2]], [BOX, FAR], "flat list"),
+        ([1], [BOX, FAR], "1 values for 2 boxes"),
+    ],
+)
+def test_bad_arrays_of_integer_ids_are_refused_too(ids, boxes, message):
+    evaluator, good = Evaluator(), (np.array([1, 2]), np.array([BOX, FAR], float))
+    for _ in range(2):
+        evaluator.update(*good, *good)
+    with pytest.raises(InputError, match=message):
+        evaluator.update(np.array(ids), np.array(boxes, float), *good)
+    assert evaluator.scores().tp == 4
+
+
+def test_scoring_does_not_import_all_of_scipy_optimize():
+    program = "import sys, trackwatch; e = trackwatch.Evaluator(); boxes = [[0, 0, 1, 1]] * 2;"
+    program += "e.update([1, 2], boxes, [1, 2], boxes);"
+    program += "print(e.scores().tp, 'scipy.optimize' in sys.modules)"
+    assert subprocess.check_output([sys.executable, "-c", program], text=True) == "2 False\n"

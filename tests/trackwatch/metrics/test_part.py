@@ -1,3 +1,4 @@
+import tracemalloc
 from dataclasses import replace
 from itertools import pairwise
 
@@ -9,6 +10,7 @@ from trackwatch import Evaluator, InputError, Scoring
 from trackwatch.metrics.part import Part
 from trackwatch.metrics.scores import scores_by, scores_of
 from trackwatch.metrics.switches import switches_of
+from trackwatch.metrics.tally import Tally
 from trackwatch.metrics.totals import Breakdown, Totals
 from trackwatch.model.frames import Frames
 
@@ -48,6 +50,45 @@ def test_batching_changes_nothing(seed, settings):
     for side in "classes", "sizes":
         ours, theirs = (scores_by(getattr(p.breakdown(), side), scoring) for p in (pieces, whole))
         assert ours == theirs
+
+
+def test_large_inputs_are_worked_on_in_pieces_with_the_same_result(monkeypatch):
+    sides = frames_of(random_scene(0, frames=40, objects=14, room=20, grid=20, distractors=True))
+    whole = scores(part_of(*sides).totals())
+    monkeypatch.setattr("trackwatch.metrics.part._BATCH_BOXES", 70)
+    monkeypatch.setattr("trackwatch.metrics.hota._BATCH_PAIRS", 50)
+    monkeypatch.setattr("trackwatch.metrics.hota.CELLS", 50)
+    assert scores(part_of(*sides).totals()) == whole
+
+
+def test_frames_that_wait_are_scored_together_and_earlier_results_stay():
+    labels, tracks = frames_of(random_scene(0, frames=30, distractors=True))
+    part, taken = Part(Scoring(), fps=1), []
+    for number in range(1, 31):
+        part.extend(labels.between(number, number), tracks.between(number, number))
+        if number % 3 == 0:
+            taken.append((number, part.matching()))
+    for number, matching in taken:
+        fresh = part_of(labels.between(1, number), tracks.between(1, number))
+        assert scores(Tally(matching).totals()) == scores(fresh.totals())
+        assert switches_of(matching) == switches_of(fresh.matching())
+    # Most frames are appended without moving those before them.
+    boxes = [matching.labels.boxes for _, matching in taken]
+    assert sum(np.shares_memory(*pair) for pair in pairwise(boxes)) >= 4
+
+
+def test_a_part_knows_roughly_how_much_memory_it_holds():
+    sides = frames_of(random_scene(0, frames=100, objects=40, room=300, gaps=0.02))
+    tracemalloc.start()
+    try:
+        part = Part(Scoring(), fps=1)
+        for low in range(1, 101, 10):
+            part.extend(*(side.between(low, low + 9) for side in sides))
+            part.totals()
+        held = tracemalloc.get_traced_memory()[0]
+    finally:
+        tracemalloc.stop()
+    assert held / 1.6 < part.nbytes < held * 1.2
 
 
 def test_totals_and_breakdowns_subtract():
