@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import sys
 from importlib import import_module
-from importlib.metadata import version
 from typing import Annotated
 
 import typer
@@ -16,6 +15,7 @@ COMMANDS = (
     "demo",
     "serve",
     "evaluate",
+    "compare",
     "replay",
     "overlay",
     "labels",
@@ -28,6 +28,8 @@ COMMANDS = (
 
 def _show_version(wanted: bool) -> None:
     if wanted:
+        from importlib.metadata import version  # slow to load, so not for every command
+
         print(f"trackwatch {version('trackwatch')}")
         raise typer.Exit
 

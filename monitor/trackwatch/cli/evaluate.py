@@ -1,4 +1,4 @@
-"""`trackwatch evaluate`: score two files."""
+"""`trackwatch evaluate`: score two files, or a whole benchmark."""
 
 from __future__ import annotations
 
@@ -9,32 +9,53 @@ from typing import Annotated
 
 import typer
 
+from trackwatch.cli import benchmark
 from trackwatch.cli.console import progress, warn
 from trackwatch.cli.inputs import with_reading
 from trackwatch.cli.scoring import with_scoring
 from trackwatch.cli.tables import print_result
 from trackwatch.formats import Reading
+from trackwatch.formats.benchmark import Choice, is_benchmark
 from trackwatch.metrics.scoring import Scoring
+from trackwatch.model.errors import InputError
 from trackwatch.scoring.evaluation import score_files
 
 
 @with_reading()
 @with_scoring()
+@benchmark.with_choice
 def command(
+    context: typer.Context,
     labels: Annotated[
-        Path, typer.Argument(help="MOTChallenge text, CVAT, Label Studio or COCO video.")
+        Path,
+        typer.Argument(
+            help="MOTChallenge text, CVAT, Label Studio or COCO video; or a benchmark's folder."
+        ),
     ],
     tracks: Annotated[
-        Path, typer.Argument(help="MOTChallenge text, JSON lines or a DeepStream KITTI folder.")
+        Path,
+        typer.Argument(
+            help="MOTChallenge text, JSON lines or a DeepStream KITTI folder; or, for a benchmark, "
+            "the folder of trackers."
+        ),
     ],
     reading: Reading,
     scoring: Scoring,
+    choice: Choice,
     as_json: Annotated[
         bool, typer.Option("--json", help="Print every field and switch, with scores as fractions.")
     ] = False,
     confidence_curve: Annotated[
         bool, typer.Option("--confidence-curve", help="Also score at a range of confidences.")
     ] = False,
+    output: Annotated[
+        Path | None,
+        typer.Option(
+            metavar="FILE.csv|FILE.json",
+            help="Also write every field of every sequence.",
+            rich_help_panel=benchmark.PANEL,
+        ),
+    ] = None,
 ) -> None:
     """Score a tracker's output against labels: MOTA, IDF1, HOTA and every identity switch.
 
@@ -44,7 +65,18 @@ def command(
     A benchmark sequence: `trackwatch evaluate gt.txt tracks.txt --rules mot17 --label-every 1`
 
     One frame in 60 labelled: `trackwatch evaluate labels.xml tracks.jsonl --label-every 60`
+
+    A whole benchmark in TrackEval's layout: `trackwatch evaluate gt/ trackers/ --output all.csv`
     """
+    if is_benchmark(labels):
+        if confidence_curve:
+            raise InputError("--confidence-curve is for one sequence, not for a folder of them")
+        own_rules = benchmark.uses_own_rules(context)
+        benchmark.evaluate(labels, tracks, reading, scoring, choice, own_rules, as_json, output)
+        return
+    choice.refuse_for(labels)
+    if output:
+        raise InputError("--output is for a folder of sequences; for one, use --json")
     curve = _with_progress if confidence_curve else None
     result = score_files(labels, tracks, reading, scoring, curve)
     for message in result.warnings:

@@ -53,8 +53,11 @@ def _introduction(result: Result) -> None:
         f"Labelled frames: {scores.get('CLR_Frames', 0):,}, with {_labels(scores):,} labels."
         + (f" Unlabelled, so left out: {left_out:,}." if left_out else "")
     )
-    if not settings:
-        return
+    if settings:
+        print_settings(settings)
+
+
+def print_settings(settings: Result) -> None:
     always = "rules", "distance" if settings.get("points") else "overlap"
     listed = [
         f"{name} {_setting(settings[name])}"
@@ -69,20 +72,20 @@ def _introduction(result: Result) -> None:
 
 def _headlines(result: Result, sparse: bool) -> None:
     scores, settings = result["labelled"], result.get("settings", {})
-    rows = [[name, meaning, _percent(scores.get(name))] for name, meaning in _HEADLINES.items()]
+    rows = [[name, meaning, percent(scores.get(name))] for name, meaning in _HEADLINES.items()]
     header = ["Score", "", "Labelled frames"]
     if sparse:
         header += ["All frames, estimated", "95% interval"]
         for row in rows:
             if estimate := result.get("estimated", {}).get(row[0]):
-                row += [_percent(estimate["value"]), _interval(estimate, 100)]
+                row += [percent(estimate["value"]), interval(estimate, 100)]
     for name, key, setting in (
         ("MOTA", "weighted_mota", "error_weights"),
         ("Scoreboard", "scoreboard", "scoreboard"),
     ):
         if _changed(settings, setting):
-            rows.append([name, "your weights", _percent(scores.get(key))])
-    _table(header, rows, left=2)
+            rows.append([name, "your weights", percent(scores.get(key))])
+    print_table(header, rows, left=2)
     for caveat in result.get("caveats", {}).values():
         out.print(f"Note: {caveat}")
 
@@ -90,10 +93,10 @@ def _headlines(result: Result, sparse: bool) -> None:
 def _errors(result: Result, sparse: bool) -> None:
     scores = result["labelled"]
     rows = [
-        [name, _count(scores.get(key)), _percent(scores.get(rate))] for name, key, rate in _ERRORS
+        [name, count(scores.get(key)), percent(scores.get(rate))] for name, key, rate in _ERRORS
     ]
-    _table(["On labelled frames" if sparse else "Errors", "Count", "Per label"], rows)
-    recall, precision = _percent(scores.get("CLR_Re")), _percent(scores.get("CLR_Pr"))
+    print_table(["On labelled frames" if sparse else "Errors", "Count", "Per label"], rows)
+    recall, precision = percent(scores.get("CLR_Re")), percent(scores.get("CLR_Pr"))
     out.print(f"Recall: {recall}. Precision: {precision}.")
     if "MT" in scores:
         out.print(
@@ -101,16 +104,16 @@ def _errors(result: Result, sparse: bool) -> None:
             "Fragmentations: {Frag:,}.".format_map(scores)
         )
     if rate := result.get("estimated", {}).get("switch_rate"):
-        spread = f", estimated ({_interval(rate, 1)})" if sparse else ""
+        spread = f", estimated ({interval(rate, 1)})" if sparse else ""
         out.print(f"Switches per object-minute: {rate['value']:.1f}{spread}.")
 
 
 def _groups(title: str, groups: Mapping[str, Result]) -> None:
     rows = [
-        [_printable(name) or "(none)", _count(_labels(scores)), *_summary(scores)]
+        [printable(name) or "(none)", count(_labels(scores)), *_summary(scores)]
         for name, scores in groups.items()
     ]
-    _table([title, "Labels", *_SUMMARY], rows)
+    print_table([title, "Labels", *_SUMMARY], rows)
 
 
 def _curve(points: Sequence[Result], sparse: bool) -> None:
@@ -119,7 +122,7 @@ def _curve(points: Sequence[Result], sparse: bool) -> None:
         estimates = {name: each["value"] for name, each in point["estimated"].items() if sparse}
         shown = point["labelled"] | (dict.fromkeys(_SUMMARY[:3]) | estimates if sparse else {})
         rows.append([f"{point['confidence']:g}", *_summary(shown)])
-    _table(["Confidence from", *_SUMMARY], rows)
+    print_table(["Confidence from", *_SUMMARY], rows)
     if sparse:
         out.print("Here MOTA, IDF1 and HOTA are the estimates for all frames.")
 
@@ -127,13 +130,13 @@ def _curve(points: Sequence[Result], sparse: bool) -> None:
 def _switches(switches: Sequence[Result]) -> None:
     rows = [
         [
-            *(_printable(switch[key]) for key in ("label_id", "from_id", "to_id", "kind")),
+            *(printable(switch[key]) for key in ("label_id", "from_id", "to_id", "kind")),
             str(switch["frame"]),
             "{after_frame} and {by_frame}".format_map(switch),
         ]
         for switch in switches[:_SWITCHES_SHOWN]
     ]
-    _table(["Switch of", "From track", "To track", "Kind", "Frame", "Between"], rows, left=4)
+    print_table(["Switch of", "From track", "To track", "Kind", "Frame", "Between"], rows, left=4)
     if len(switches) > _SWITCHES_SHOWN:
         out.print(f"… and {len(switches) - _SWITCHES_SHOWN:,} more; --json lists them all.")
 
@@ -142,11 +145,11 @@ _SUMMARY = ["MOTA", "IDF1", "HOTA", "Misses", "False pos.", "Switches"]
 
 
 def _summary(scores: Result) -> list[str]:
-    ratios = [_percent(scores.get(name)) for name in _SUMMARY[:3]]
-    return ratios + [_count(scores.get(key)) for _, key, _ in _ERRORS]
+    ratios = [percent(scores.get(name)) for name in _SUMMARY[:3]]
+    return ratios + [count(scores.get(key)) for _, key, _ in _ERRORS]
 
 
-def _table(header: Sequence[str], rows: Iterable[Sequence[str]], left: int = 1) -> None:
+def print_table(header: Sequence[str], rows: Iterable[Sequence[str]], left: int = 1) -> None:
     table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, collapse_padding=True)
     for index, name in enumerate(header):
         table.add_column(name, justify="left" if index < left else "right", overflow="fold")
@@ -162,26 +165,26 @@ def _changed(settings: Result, name: str) -> bool:
 
 def _setting(value: Any) -> str:
     if isinstance(value, dict):
-        return " ".join(f"{_printable(name)}={_setting(each)}" for name, each in value.items())
-    return _printable(value) if isinstance(value, str) else f"{value:g}"
+        return " ".join(f"{printable(name)}={_setting(each)}" for name, each in value.items())
+    return printable(value) if isinstance(value, str) else f"{value:g}"
 
 
 def _labels(scores: Result) -> int:
     return int(scores.get("CLR_TP", 0) + scores.get("CLR_FN", 0))
 
 
-def _percent(value: float | None) -> str:
+def percent(value: float | None) -> str:
     return _UNDEFINED if value is None else f"{value:.1%}"
 
 
-def _count(value: int | None) -> str:
+def count(value: int | None) -> str:
     return _UNDEFINED if value is None else f"{value:,}"
 
 
-def _interval(estimate: Result, scale: int) -> str:
+def interval(estimate: Result, scale: int) -> str:
     return f"{scale * estimate['low']:.1f} to {scale * estimate['high']:.1f}"
 
 
-def _printable(name: str) -> str:
+def printable(name: str) -> str:
     """Users' names must not steer the terminal."""
     return name if name.isprintable() else repr(name)

@@ -11,10 +11,12 @@ from typing import Any
 import numpy as np
 
 from trackwatch.alignment import check
-from trackwatch.formats import Reading, read_pair
+from trackwatch.formats import Pair, Reading, read_pair
+from trackwatch.formats.benchmark import is_benchmark
 from trackwatch.formats.reading import Rules
 from trackwatch.metrics.estimate import (
     Estimates,
+    EstimateTotals,
     Presence,
     estimate_part,
     estimates_of,
@@ -22,6 +24,7 @@ from trackwatch.metrics.estimate import (
     switch_moment,
 )
 from trackwatch.metrics.part import Part
+from trackwatch.metrics.pooling import SequenceTotals, estimates_dict
 from trackwatch.metrics.scores import Scores, scores_by, scores_of
 from trackwatch.metrics.scoring import Scoring
 from trackwatch.metrics.screening import confident
@@ -58,6 +61,8 @@ class Evaluation:
     settings: dict[str, Any]
     confidence_curve: list[CurvePoint] = field(default_factory=list)
     warnings: list[str] = field(default_factory=list)
+    # What `Evaluator.combine` pools
+    totals: SequenceTotals | None = field(default=None, repr=False, compare=False)
 
     def as_dict(self) -> dict[str, Any]:
         """What `trackwatch evaluate --json` prints."""
@@ -94,6 +99,11 @@ def evaluate(
     `reading` takes that command's other options for reading files, such as `offset=3` or
     `size=(1920, 1080)`. Its warnings are issued as Python warnings and kept in the result.
     """
+    if is_benchmark(labels):
+        raise InputError(
+            f"{labels}: is a whole benchmark; use the command `trackwatch evaluate`, or evaluate "
+            "each sequence and pool the results with Evaluator.combine"
+        )
     how = Reading(rules=rules, label_every=label_every, first_label=first_label, fps=fps, **reading)
     result = score_files(
         labels, tracks, how, scoring or Scoring(), iter if confidence_curve else None
@@ -111,16 +121,16 @@ def score_files(
     curve: Progress | None,
 ) -> Evaluation:
     pair = read_pair(labels, tracks, reading)
-    rated = not np.isnan(pair.tracks.scores).all() or not len(pair.tracks.scores)
-    if not rated and (curve or scoring.confidence is not None):
-        raise InputError(f"{tracks}: has no confidences to hold against a threshold")
+    if curve or scoring.confidence is not None:
+        require_confidences(pair, tracks)
     result = score_frames(pair.labels, pair.tracks, fps=pair.fps, scoring=scoring, span=pair.span)
     findings = check(pair.labels, pair.tracks, pair.fps, scoring, reading=pair.reading)
     points = []
     for confidence in curve(_thresholds(pair.tracks)) if curve else ():
         stricter = replace(scoring, confidence=confidence)
         part, estimated = _scored(pair.labels, pair.tracks, pair.fps, stricter, pair.span)
-        points.append(CurvePoint(confidence, scores_of(part.totals(), stricter), estimated))
+        labelled = scores_of(part.totals(), stricter)
+        points.append(CurvePoint(confidence, labelled, estimates_of(estimated)))
     return replace(
         result,
         frames=result.frames | {"left_out": pair.left_out},
@@ -142,7 +152,7 @@ def score_frames(
     kept, breakdown = confident(tracks, scoring), part.breakdown()
     return Evaluation(
         labelled=scores_of(part.totals(), scoring),
-        estimated=estimated,
+        estimated=estimates_of(estimated),
         switches=[
             PlacedSwitch(**vars(switch), frame=switch_moment(switch, labels, kept))
             for switch in switches_of(part.matching())
@@ -155,12 +165,13 @@ def score_frames(
             "left_out": len(tracks) - len(labels),
         },
         settings=asdict(scoring) | {"fps": fps, "points": labels.points or tracks.points},
+        totals=SequenceTotals(scoring, part.totals(), estimated),
     )
 
 
-def estimates_dict(estimates: Estimates) -> dict[str, dict[str, float]]:
-    names = "MOTA", "IDF1", "HOTA", "DetA", "AssA", "switch_rate"
-    return {name: asdict(each) for name in names if (each := getattr(estimates, name.lower()))}
+def require_confidences(pair: Pair, tracks: str | Path) -> None:
+    if len(pair.tracks.scores) and np.isnan(pair.tracks.scores).all():
+        raise InputError(f"{tracks}: has no confidences to hold against a threshold")
 
 
 def _both(result: Evaluation | CurvePoint) -> dict[str, Any]:
@@ -169,11 +180,11 @@ def _both(result: Evaluation | CurvePoint) -> dict[str, Any]:
 
 def _scored(
     labels: Frames, tracks: Frames, fps: float, scoring: Scoring, span: Span | None
-) -> tuple[Part, Estimates]:
+) -> tuple[Part, EstimateTotals]:
     part = Part(scoring, fps)
     part.extend(labels, tracks.only(labels.numbers))
     presence, span = Presence.of(tracks, scoring), span or span_of(labels.numbers)
-    return part, estimates_of(estimate_part(part.matching(), presence, span, fps, scoring))
+    return part, estimate_part(part.matching(), presence, span, fps, scoring)
 
 
 def _thresholds(tracks: Frames) -> list[float]:

@@ -1,0 +1,153 @@
+"""Benchmark folders on the command line: their options, progress, tables and files."""
+
+from __future__ import annotations
+
+import csv
+import io
+import json
+from collections.abc import Callable, Iterator, Sequence
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+from trackwatch.cli.console import fail, out, progress, warn
+from trackwatch.cli.options import with_options
+from trackwatch.cli.tables import Result, count, percent, print_settings, print_table, printable
+from trackwatch.formats import Reading
+from trackwatch.formats.benchmark import Choice, find_benchmark
+from trackwatch.formats.files import inside
+from trackwatch.metrics.scoring import Scoring
+from trackwatch.model.errors import InputError
+from trackwatch.scoring.benchmark import score_benchmark
+from trackwatch.scoring.parallel import results_on_all_cores
+
+PANEL = "Benchmark folders"
+_COMBINED = "COMBINED"
+_RATIOS = "HOTA", "DetA", "AssA", "IDF1", "MOTA"
+_COUNTS = {"Misses": "CLR_FN", "False pos.": "CLR_FP", "Switches": "IDSW"}
+
+
+def _option(name: str, metavar: str, text: str) -> Any:
+    return typer.Option(name, metavar=metavar, help=text, rich_help_panel=PANEL)
+
+
+def _choice(
+    split: Annotated[
+        str | None, _option("--split", "NAME", "Which of several to read, such as MOT17-train.")
+    ] = None,
+    seqmap: Annotated[
+        Path | None,
+        _option("--seqmap", "FILE", "The sequences. Default: seqmaps/SPLIT.txt, else all of them."),
+    ] = None,
+    tracker: Annotated[
+        list[str] | None,
+        _option("--tracker", "NAME", "Only this tracker. May be repeated, and sets their order."),
+    ] = None,
+) -> Choice:
+    return Choice(split, seqmap, tuple(tracker or ()))
+
+
+with_choice = with_options("choice", _choice, ())
+
+
+def uses_own_rules(context: typer.Context) -> bool:
+    """Without --rules, a sequence of MOT16, MOT17 or MOT20 is read by that benchmark's."""
+    source = context.get_parameter_source("rules")
+    return source is None or source.name == "DEFAULT"
+
+
+def run_with_progress(function: Callable[[Any], Any], jobs: Sequence[Any]) -> Iterator[Any]:
+    # In this order, so that no worker is forked while the progress bar's thread runs.
+    with results_on_all_cores(function, jobs) as results, progress() as bar:
+        yield from bar.track(results, total=len(jobs), description="Sequences")
+
+
+def evaluate(
+    labels: Path,
+    tracks: Path,
+    reading: Reading,
+    scoring: Scoring,
+    choice: Choice,
+    own_rules: bool,
+    as_json: bool,
+    output: Path | None,
+) -> None:
+    if output and output.suffix.lower() not in (".csv", ".json"):
+        raise InputError(f"--output takes a name that ends in .csv or .json, not {output}")
+    benchmark = find_benchmark(labels, [tracks], choice)
+    found = score_benchmark(benchmark, reading, scoring, own_rules=own_rules, run=run_with_progress)
+    result = found.as_dict()
+    for message in found.warnings:
+        warn(message)
+    if as_json:
+        print(json.dumps(result, allow_nan=False))
+    else:
+        _print_tables(result, found.sparse)
+    if output:
+        is_csv = output.suffix.lower() == ".csv"
+        text = _csv(result) if is_csv else json.dumps(result, allow_nan=False, indent=1)
+        with inside(output):
+            output.parent.mkdir(parents=True, exist_ok=True)
+            output.write_text(text, encoding="utf-8", errors="backslashreplace", newline="")
+    for message in found.errors:
+        fail(message)
+    if found.errors:
+        raise typer.Exit(2)
+
+
+def _print_tables(result: Result, sparse: bool) -> None:
+    print_settings(result["settings"])
+    columns = [*_RATIOS, *_COUNTS]
+    for tracker in result["trackers"]:
+        rows = [[printable(name), *_cells(scores, sparse)] for name, scores in _rows(tracker)]
+        rows += [[printable(name), "missing"] for name in tracker["missing"]]
+        print_table([printable(tracker["name"]), *columns], rows)
+    if len(result["trackers"]) > 1:
+        rows = [
+            [printable(each["name"]), *_cells(each["combined"], sparse)]
+            for each in result["trackers"]
+            if each["combined"]
+        ]
+        print_table([_COMBINED, *columns], rows)
+    if sparse:
+        out.print(
+            "\nScores are estimates for all frames, and counts are on the labelled frames. "
+            "--json and --output give the intervals and the labelled scores."
+        )
+
+
+def _rows(tracker: Result) -> list[tuple[str, Result]]:
+    combined = [(_COMBINED, tracker["combined"])] if tracker["combined"] else []
+    return [(sequence["name"], sequence) for sequence in tracker["sequences"]] + combined
+
+
+def _cells(scores: Result, sparse: bool) -> list[str]:
+    estimates = {name: each["value"] for name, each in scores["estimated"].items()}
+    ratios = estimates if sparse else scores["labelled"]
+    counts = [count(scores["labelled"].get(key)) for key in _COUNTS.values()]
+    return [percent(ratios.get(name)) for name in _RATIOS] + counts
+
+
+def _csv(result: Result) -> str:
+    rows = []
+    for tracker in result["trackers"]:
+        for name, scores in _rows(tracker):
+            estimates = {
+                f"{score}_estimated{'' if end == 'value' else '_' + end}": value
+                for score, interval in scores["estimated"].items()
+                for end, value in interval.items()
+            }
+            rows.append(_names(tracker["name"], name) | scores["labelled"] | estimates)
+        rows += [_names(tracker["name"], name) for name in tracker["missing"]]
+    text = io.StringIO()
+    writer = csv.DictWriter(text, list(dict.fromkeys(key for row in rows for key in row)))
+    writer.writeheader()
+    writer.writerows(rows)
+    return text.getvalue()
+
+
+def _names(tracker: str, sequence: str) -> dict[str, str]:
+    """A spreadsheet would run a name that begins like a formula."""
+    names = {"tracker": tracker, "sequence": sequence}
+    return {key: "'" * name.startswith(tuple("=+-@\t\r")) + name for key, name in names.items()}

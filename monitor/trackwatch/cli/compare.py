@@ -1,0 +1,142 @@
+"""`trackwatch compare`: is the other tracker better than the first?"""
+
+from __future__ import annotations
+
+import json
+import math
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from trackwatch.cli import benchmark
+from trackwatch.cli.console import err, out, warn
+from trackwatch.cli.inputs import with_reading
+from trackwatch.cli.scoring import with_scoring
+from trackwatch.cli.tables import Result, count, percent, print_settings, print_table, printable
+from trackwatch.formats import Reading
+from trackwatch.formats.benchmark import Choice
+from trackwatch.metrics.paired.credits import NAMES
+from trackwatch.metrics.scoring import Scoring
+from trackwatch.model.errors import InputError
+from trackwatch.scoring.comparison import compare_paths
+from trackwatch.scoring.difference import HEADLINES, points
+
+_SWITCHES_SHOWN = 5
+_JUDGEMENTS = {"unknown": "not yet known"}
+
+
+@with_reading()
+@with_scoring()
+@benchmark.with_choice
+def command(
+    context: typer.Context,
+    reading: Reading,
+    scoring: Scoring,
+    choice: Choice,
+    paths: Annotated[
+        list[Path] | None,
+        typer.Argument(
+            metavar="LABELS TRACKS OTHER_TRACKS…",
+            help="Files or benchmark folders, as `trackwatch evaluate` takes them.",
+        ),
+    ] = None,
+    fail_if_worse: Annotated[
+        float | None,
+        typer.Option(
+            metavar="POINTS",
+            help="Exit with status 1 if HOTA, IDF1 or MOTA is lower by more than this, and all of "
+            "its interval is below 0.",
+        ),
+    ] = None,
+    as_json: Annotated[
+        bool, typer.Option("--json", help="Print every field and switch, with scores as fractions.")
+    ] = False,
+) -> None:
+    """Say whether other trackers are better than the first, on the same labels.
+
+    Each difference is the other tracker minus the first, with a 95% interval. Only footage that
+    both covered counts.
+
+    Two outputs: `trackwatch compare labels.xml old.txt new.txt --label-every 60`
+
+    A benchmark, in CI: `trackwatch compare gt/ trackers/old trackers/new --fail-if-worse 1`
+    """
+    if fail_if_worse is not None and not 0 <= fail_if_worse < math.inf:
+        raise InputError(f"--fail-if-worse takes points, 0 or more, not {fail_if_worse:g}")
+    if not paths or len(paths) < 2:
+        raise InputError("give the labels, the first tracker's output, and at least one other's")
+    own_rules, run = benchmark.uses_own_rules(context), benchmark.run_with_progress
+    result = compare_paths(
+        paths[0], paths[1:], reading, scoring, choice, own_rules=own_rules, run=run
+    ).as_dict()
+    for message in result["warnings"]:
+        warn(message)
+    if as_json:
+        print(json.dumps(result, allow_nan=False))
+    else:
+        print_settings(result["settings"])
+        for difference in result["differences"]:
+            _print_difference(difference)
+    if fail_if_worse is not None:
+        _fail_if_worse(result["differences"], fail_if_worse)
+
+
+def _fail_if_worse(differences: list[Result], limit: float) -> None:
+    failures = [
+        f"{printable(each['name'])} is worse by {-100 * found['value']:.1f} points of {name}"
+        for each in differences
+        for name in HEADLINES
+        if (found := each.get(name)) and found["high"] < 0 and -100 * found["value"] > limit
+    ]
+    for failure in failures:
+        err.print(f"--fail-if-worse {limit:g}: {failure}", soft_wrap=True)
+    if failures:
+        raise typer.Exit(1)
+
+
+def _print_difference(difference: Result) -> None:
+    out.print(f"\n{printable(difference['sentence'])}", style="bold")
+    frames, sides = difference["frames"], (difference["first"], difference["other"])
+    if not frames["labelled"]:
+        return
+    rows = []
+    for name in NAMES:
+        if found := difference.get(name):
+            scores = [percent(side["estimated"][name]["value"]) for side in sides]
+            interval = f"{points(found['low'])} to {points(found['high'])}"
+            judgement = difference["judgements"][name]
+            shown = _JUDGEMENTS.get(judgement, judgement)
+            rows.append([name, *scores, points(found["value"]), interval, shown])
+    rows.append(["Switches seen", *(count(side["labelled"].get("IDSW")) for side in sides)])
+    first, other = (printable(side["name"]) for side in sides)
+    print_table(["Score", first, other, "Difference", "95% interval", ""], rows)
+    if frames["estimated"] > frames["labelled"]:
+        out.print(
+            "Estimated for the {estimated:,} frames that both covered, "
+            "from {labelled:,} labelled ones.".format_map(frames)
+        )
+    else:
+        out.print(f"All {frames['labelled']:,} frames are labelled, so the differences are exact.")
+    _print_switches(f"Mended by {other}", difference["mended"])
+    _print_switches(f"Added by {other}", difference["added"])
+
+
+def _print_switches(title: str, switches: list[Result]) -> None:
+    """First those where the tracker without the switch did follow the object."""
+    if not switches:
+        return
+    rows = [
+        [
+            printable(" ".join(filter(None, (switch.get("sequence"), switch["label_id"])))),
+            f"{printable(switch['from_id'])} to {printable(switch['to_id'])}",
+            switch["kind"],
+            str(switch["frame"]),
+            "kept the id" if switch["followed"] else "missed the object",
+        ]
+        for switch in sorted(switches, key=lambda each: not each["followed"])[:_SWITCHES_SHOWN]
+    ]
+    header = [f"{title}: {len(switches):,}", "Tracks", "Kind", "Frame", "The one without it"]
+    print_table(header, rows, left=3)
+    if len(switches) > _SWITCHES_SHOWN:
+        out.print(f"… and {len(switches) - _SWITCHES_SHOWN:,} more; --json lists them all.")

@@ -1,0 +1,64 @@
+"""Several scored sequences as one result, the way TrackEval combines them."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import asdict, dataclass, field
+from typing import Any, Protocol
+
+from trackwatch.metrics.estimate import Estimates, EstimateTotals, estimates_of
+from trackwatch.metrics.scores import Scores, scores_of
+from trackwatch.metrics.scoring import Scoring
+from trackwatch.metrics.totals import Totals
+from trackwatch.model.errors import InputError
+
+
+@dataclass(frozen=True)
+class SequenceTotals:
+    """What one sequence adds to a pool."""
+
+    scoring: Scoring
+    labelled: Totals
+    estimated: EstimateTotals | None  # None if only the labelled frames' tracks are known
+
+
+class Poolable(Protocol):
+    """A result of `evaluate()`."""
+
+    @property
+    def totals(self) -> SequenceTotals | None: ...
+
+
+def totals_of(result: Poolable) -> SequenceTotals:
+    if not isinstance(totals := getattr(result, "totals", None), SequenceTotals):
+        kind = type(result).__name__
+        raise InputError(f"combine takes evaluators and results of evaluate, not a {kind}")
+    return totals
+
+
+@dataclass(frozen=True)
+class Pooled(Scores):
+    """The labelled scores of several sequences, with `labelled` and `estimated` as one has them."""
+
+    labelled: Scores = field(default_factory=Scores, repr=False)
+    estimated: Estimates = field(default_factory=Estimates)
+
+    def as_dict(self) -> dict[str, Any]:
+        scores = self.labelled.as_dict()
+        return {**scores, "labelled": scores, "estimated": estimates_dict(self.estimated)}
+
+
+def pool(sequences: Sequence[SequenceTotals]) -> Pooled:
+    """Estimates are absent unless every sequence has them: they would describe other footage."""
+    scoring = sequences[0].scoring if sequences else Scoring()
+    if any(each.scoring != scoring for each in sequences):
+        raise InputError("only evaluators with the same scoring can be combined")
+    labelled = scores_of(sum((each.labelled for each in sequences), Totals()), scoring)
+    known = [each.estimated for each in sequences if each.estimated is not None]
+    estimated = estimates_of(sum(known if len(known) == len(sequences) else [], EstimateTotals()))
+    return Pooled(**vars(labelled), labelled=labelled, estimated=estimated)
+
+
+def estimates_dict(estimates: Estimates) -> dict[str, dict[str, float]]:
+    names = "MOTA", "IDF1", "HOTA", "DetA", "AssA", "switch_rate"
+    return {name: asdict(each) for name in names if (each := getattr(estimates, name.lower()))}

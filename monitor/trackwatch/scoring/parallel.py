@@ -1,0 +1,32 @@
+"""Runs independent jobs on all cores."""
+
+from __future__ import annotations
+
+import os
+import signal
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from concurrent.futures import ProcessPoolExecutor
+from contextlib import contextmanager
+from typing import Any, TypeVar
+
+Job = TypeVar("Job")
+Result = TypeVar("Result")
+# Gives a function's result for each job, in order. The built-in `map` is one.
+Runner = Callable[[Callable[[Any], Any], Sequence[Any]], Iterable[Any]]
+
+
+@contextmanager
+def results_on_all_cores(
+    function: Callable[[Job], Result], jobs: Sequence[Job]
+) -> Iterator[Iterator[Result]]:
+    """The results in order. Every worker has started by the time that this is entered."""
+    workers = min(len(jobs), os.cpu_count() or 1)
+    if workers < 2:
+        yield map(function, jobs)
+        return
+    ignore_interrupts = signal.SIGINT, signal.SIG_IGN
+    pool = ProcessPoolExecutor(workers, initializer=signal.signal, initargs=ignore_interrupts)
+    try:
+        yield pool.map(function, jobs)
+    finally:
+        pool.shutdown(cancel_futures=True)
