@@ -178,5 +178,42 @@ def kitti(folder, boxes, frames):
     return folder / "kitti"
 
 
+def cvat_coco(folder, boxes, frames):
+    names = sorted({box.class_ for box in boxes})
+    document = {
+        "categories": [{"id": n, "name": name} for n, name in enumerate(names, 1)],
+        "images": [{"id": n, "file_name": f"frame_{n - 1:06}.PNG"} for n in frames],
+        "annotations": [
+            {"image_id": box.frame, "bbox": box[2:6], "category_id": names.index(box.class_) + 1}
+            | {"attributes": {"occluded": False, "rotation": 0.0, "track_id": box.id}}
+            for box in boxes
+        ],
+    }
+    return save(folder / "instances_default.json", json.dumps(document, indent=1))
+
+
+def kitti_tracking(folder, boxes, frames):
+    lines = [
+        "{} {} {} 0 0 -1.5 {} {} {} {} 1.5 1.6 3.9 2.0 1.7 14.0 -1.4\n".format(
+            box.frame - 1, box.id, box.class_, *box.corners
+        )
+        for box in boxes
+    ]
+    return save(folder / "0000.txt", "".join(lines))
+
+
+def yolo_folder(folder, boxes, frames):
+    for n in frames:
+        lines = [
+            f"0 {(box.left + box.width / 2) / SIZE[0]} {(box.top + box.height / 2) / SIZE[1]} "
+            f"{box.width / SIZE[0]} {box.height / SIZE[1]} {box.score} {box.id}\n"
+            for box in boxes
+            if box.frame == n
+        ]
+        if lines:
+            save(folder / "track" / "labels" / f"gate_2_{n}.txt", "".join(lines))
+    return folder / "track" / "labels"
+
+
 LABEL_WRITERS = mot_labels, cvat_mot_zip, cvat_xml, cvat_zip, label_studio, coco, label_messages
 TRACK_WRITERS = mot_tracks, ultralytics, kitti, track_messages

@@ -44,7 +44,9 @@ def findings(case: Case) -> list[Finding]:
         for name in sorted(theirs):
             if renamed[name] not in labelled and theirs[name] >= _RARELY:
                 partners = labels.classes[rows[tracks.classes[columns] == _code(tracks, name)]]
-                found += _misnamed(case, name, labels.class_names[mode(partners.tolist())])
+                # The labels may have the class after all, on boxes that are not scored.
+                if (partner := labels.class_names[mode(partners.tolist())]) != renamed[name]:
+                    found += _misnamed(case, name, partner)
     return list(dict.fromkeys(found))
 
 

@@ -39,6 +39,10 @@ def guesses(case: Case, sample: Sample) -> Iterator[Guess]:
         if f"{rate:.5g}" == f"{case.fps:.5g}":
             how = "when frames are matched by number, and not by time"
         message = f"tracks fit the labels better {how}; try --label-fps {rate:.7g}"
+        if case.reading.label_fps == case.fps and not case.reading.fps and not case.stored:
+            # The labels' rate is known, and was only assumed for the tracks.
+            rate = case.fps * ratio
+            message = f"the labels fit better if the video has {rate:.5g} fps; try --fps {rate:.7g}"
         # On a short stretch the two look alike, and an offset is the commoner mistake.
         yield Guess(gain.after - 0.01, Finding("frame_rate", message))
 

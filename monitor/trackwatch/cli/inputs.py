@@ -43,12 +43,22 @@ def _reading(
         _option("F", "The tracker's frame rate. Default: from seqinfo.ini or the files, else 30."),
     ] = None,
     size: Annotated[
-        str | None, _option("WxH", "The picture's size in pixels, which Label Studio leaves out.")
+        str | None,
+        _option("WxH", "The picture's size in pixels, which Label Studio and YOLO leave out."),
     ] = None,
     select: Annotated[
         list[str] | None,
         _option("NAME", "The video, task, stream or camera to read from a file that has several."),
     ] = None,
+    label_columns: Annotated[
+        str | None,
+        _option(
+            "NAMES",
+            "What a table's columns are: all in order, as frame,class,id,left,top,width,height "
+            "with - for one that is not read, or some by their headings, as id=plate.",
+        ),
+    ] = None,
+    track_columns: Annotated[str | None, _option("NAMES", "The same for tracks.")] = None,
     offset: Annotated[int, _fix("N", "Add N to the labels' frame numbers.")] = 0,
     label_fps: Annotated[
         float | None, _fix("F", "The rate at which the labels count frames.")
@@ -72,6 +82,8 @@ def _reading(
         fps=fps,
         size=None if size is None else _size(size),
         select=tuple(select or ()),
+        label_columns=(label_columns,) if label_columns else (),
+        track_columns=(track_columns,) if track_columns else (),
         offset=offset,
         label_fps=label_fps,
         label_scale=_two("--label-scale", label_scale),

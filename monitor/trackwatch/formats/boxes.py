@@ -14,10 +14,12 @@ Convention: TypeAlias = Literal["xywh", "xyxy", "cxcywh"]
 def to_corners(values: Floats, convention: Convention) -> Floats:
     if convention == "xyxy":
         return values
-    origin, size = values[:, :2], values[:, 2:]
-    if convention == "cxcywh":
-        origin = origin - size / 2
-    return np.hstack([origin, origin + size])
+    boxes = values.copy()
+    for near in 0, 1:  # column by column, which NumPy does several times as fast as pairs
+        if convention == "cxcywh":
+            boxes[:, near] -= values[:, near + 2] / 2
+        boxes[:, near + 2] += boxes[:, near]
+    return boxes
 
 
 def from_corners(boxes: Floats, convention: Convention) -> Floats:

@@ -1,17 +1,22 @@
-"""COCO video, as mmtracking and TAO write it."""
+"""COCO video, as mmtracking, TAO and ByteTrack's converters write it, and CVAT's COCO."""
 
 from __future__ import annotations
 
+import re
 from collections import Counter, defaultdict
-from typing import Annotated, TypeAlias
+from functools import partial
+from typing import Annotated, Any, TypeAlias
 
 import msgspec
+import numpy as np
 from msgspec import Meta, Struct
 
+from trackwatch.formats.boxes import around_turned, from_corners, to_corners
 from trackwatch.formats.files import inside
 from trackwatch.formats.limits import MAX_FRAME_NUMBER
 from trackwatch.formats.reading import LEAST_FPS, MOST_FPS, Reading
-from trackwatch.formats.rows import Row, Rows, choose
+from trackwatch.formats.rows import Row, Rows
+from trackwatch.formats.tasks import State, Task
 from trackwatch.model.errors import InputError
 from trackwatch.model.frames import Role
 from trackwatch.model.ids import id_of
@@ -34,10 +39,19 @@ class _Video(_Named):
 class _Image(Struct):
     id: _Key
     video_id: _Key = ""
+    file_name: str | None = None
     frame_id: _Frame | None = None
     frame_index: _Frame | None = None  # TAO's place in the video; its frame_id counts images
     width: _Pixels | None = None
     height: _Pixels | None = None
+
+
+class _Attributes(Struct):
+    """CVAT's."""
+
+    track_id: int | float | str | None = None
+    keyframe: bool = True
+    rotation: Annotated[float, Meta(ge=-1e6, le=1e6)] = 0
 
 
 class _Annotation(Struct):
@@ -48,6 +62,7 @@ class _Annotation(Struct):
     category_id: _Key = ""
     iscrowd: bool | None = False
     ignore: bool | None = False
+    attributes: Any = None
 
 
 class _File(Struct):
@@ -57,60 +72,120 @@ class _File(Struct):
     categories: list[_Named] = []
 
 
-def read(document: object, reading: Reading) -> Rows:
+def tasks(document: object) -> list[Task]:
     file = msgspec.convert(document, _File, strict=False)
     known = Counter(str(image.id) for image in file.images)
     if not known:
         raise InputError("no labelled frames: it lists no images")
     if len(known) < len(file.images):
         raise InputError(f"two images have the id {known.most_common(1)[0][0]}")
-    chosen, video, images = _choose_video(file, reading)
-    frames = {str(image.id): _frame(image) for image in images}
-    if len(set(frames.values())) < len(frames):
-        raise InputError("two images have the same `frame_id` and `video_id`")
-
-    classes = {str(category.id): category.name for category in file.categories}
-    rows = []
+    video_of = {str(image.id): str(image.video_id) for image in file.images}
+    annotations: dict[str, dict[int, _Annotation]] = defaultdict(dict)
     for index, item in enumerate(file.annotations):
-        place, image, category = f"annotations[{index}]", str(item.image_id), str(item.category_id)
-        if image not in known:
-            raise InputError(f"{place}: no image has the id {image}")
-        if image in frames:
-            with inside(place):
-                id_ = id_of(item.track_id if item.instance_id is None else item.instance_id)
-            role = Role.DISTRACTOR if item.iscrowd or item.ignore else Role.SCORED
-            class_ = classes.get(category) or category
-            rows.append(Row(place, frames[image], id_, item.bbox, class_, role=role))
-    width, height = round(images[0].width or 0), round(images[0].height or 0)
-    partly = "is not labelled exhaustively, so tracks on unlabelled objects are false positives"
-    return Rows.of(
-        rows,
-        convention="xywh",
-        listed=list(frames.values()),
-        fps=video.fps if video.fps and video.fps >= LEAST_FPS else None,
-        size=(width, height) if width and height else None,
-        warnings=[partly] if video.not_exhaustive_category_ids else [],
-        chosen=(chosen,),
-    )
+        if str(item.image_id) not in known:
+            raise InputError(f"annotations[{index}]: no image has the id {item.image_id}")
+        annotations[video_of[str(item.image_id)]][index] = item
+    frames, warnings = _frames(file)
+    classes = {str(category.id): category.name or "" for category in file.categories}
 
-
-def _choose_video(file: _File, reading: Reading) -> tuple[str, _Video, list[_Image]]:
-    images = defaultdict(list)
+    images: dict[str, list[_Image]] = defaultdict(list)
     for image in file.images:
         images[str(image.video_id)].append(image)
     videos = {key: _Video(key) for key in images} | {str(video.id): video for video in file.videos}
     uses = Counter(video.name for video in videos.values())
-    unique = {key: video.name for key, video in videos.items() if uses[video.name] == 1}
-    named = {unique.get(key) or key: key for key in images}
-    name, key = choose(named, "videos", reading)
-    return name, videos[key], images[key]
+    found = []
+    for key, own in images.items():
+        video = videos[key]
+        names = {frames[str(image.id)]: image.file_name or "" for image in own}
+        rows = partial(_rows, video, own, annotations[key], frames, classes, warnings)
+        name = video.name if video.name and uses[video.name] == 1 else key
+        sources = tuple(filter(None, [video.name, *names.values()]))
+        state: State = "labelled" if annotations[key] else "empty"
+        found.append(Task(name, rows, "videos", sources, state, len(own), names))
+    return found
 
 
-def _frame(image: _Image) -> int:
-    number = image.frame_id if image.frame_index is None else image.frame_index
-    if number is None:
+def _rows(
+    video: _Video,
+    images: list[_Image],
+    annotations: dict[int, _Annotation],
+    frames: dict[str, int],
+    classes: dict[str, str],
+    warnings: list[str],
+    reading: Reading,
+) -> Rows:
+    listed = [frames[str(image.id)] for image in images]
+    if len(set(listed)) < len(listed):
+        raise InputError("two images of one video have the same frame number")
+    found, attributes = [], []
+    for index, item in annotations.items():
+        with inside(place := f"annotations[{index}]"):
+            given = item.attributes if isinstance(item.attributes, dict) else {}
+            attributes.append(msgspec.convert(given, _Attributes, strict=False))
+            ids = item.instance_id, item.track_id, attributes[-1].track_id
+            id_ = id_of(next((each for each in ids if each is not None), None))
+        role = Role.DISTRACTOR if item.iscrowd or item.ignore else Role.SCORED
+        class_ = classes.get(str(item.category_id)) or str(item.category_id)
+        found.append(Row(place, frames[str(item.image_id)], id_, item.bbox, class_, role=role))
+    width, height = round(images[0].width or 0), round(images[0].height or 0)
+    partly = "is not labelled exhaustively, so tracks on unlabelled objects are false positives"
+    rows = Rows.of(
+        found,
+        convention="xywh",
+        listed=listed,
+        keyframes=np.array([each.keyframe for each in attributes], np.bool_),
+        fps=video.fps if video.fps and video.fps >= LEAST_FPS else None,
+        size=(width, height) if width and height else None,
+        warnings=warnings + [partly] * bool(video.not_exhaustive_category_ids),
+    )
+    rows.check()
+    degrees = np.array([each.rotation for each in attributes])
+    turned = to_corners(rows.values[degrees != 0], "xywh")
+    upright = around_turned(turned, degrees[degrees != 0], (turned[:, :2] + turned[:, 2:]) / 2)
+    rows.values[degrees != 0] = from_corners(upright, "xywh")
+    return rows
+
+
+def _frames(file: _File) -> tuple[dict[str, int], list[str]]:
+    """Each image's frame, counted from 1, and any warning about how that was decided."""
+    given = {
+        str(image.id): image.frame_id if image.frame_index is None else image.frame_index
+        for image in file.images
+    }
+    numbers = {key: number for key, number in given.items() if number is not None}
+    if len(numbers) < len(given):
+        attributes = (each.attributes for each in file.annotations)
+        if not numbers and any(
+            isinstance(each, dict) and "track_id" in each for each in attributes
+        ):
+            return _cvat_frames(file.images)
         raise InputError(
-            f"image {image.id} has no `frame_id`, so this is COCO for still images; "
-            "export the labels as COCO video, CVAT for video or MOT 1.1"
+            f"image {next(key for key in given if key not in numbers)} has no `frame_id`, so this "
+            "is COCO for still images; export the labels as COCO video, CVAT for video or MOT 1.1"
         )
-    return number + 1
+    lowest = min(numbers.values())
+    from_0 = lowest == 0 or all(
+        image.frame_index is not None or _number_in_name(image) == numbers[str(image.id)] + 1
+        for image in file.images
+    )
+    if not from_0 and lowest == 1:
+        return numbers, []
+    unsure = f"its lowest `frame_id` is {lowest}, taken to count from 0; if from 1, add --offset -1"
+    return {key: number + 1 for key, number in numbers.items()}, [unsure] * (not from_0)
+
+
+def _cvat_frames(images: list[_Image]) -> tuple[dict[str, int], list[str]]:
+    """CVAT names a video's pictures frame_000000 and on. Other images it keeps in order."""
+    names = [re.search(r"frame_([0-9]{1,14})\.\w+$", image.file_name or "") for image in images]
+    if all(names):
+        pairs = zip(images, filter(None, names), strict=True)
+        return {str(image.id): int(name[1]) + 1 for image, name in pairs}, []
+    ordered = sorted(images, key=lambda image: (len(str(image.id)), str(image.id)))
+    in_step = all(_number_in_name(image) == n for n, image in enumerate(ordered, 1))
+    warning = "has no frame numbers, so its images are taken for frames 1, 2, 3, … in order"
+    return {str(image.id): n for n, image in enumerate(ordered, 1)}, [warning] * (not in_step)
+
+
+def _number_in_name(image: _Image) -> int | None:
+    match = re.search(r"([0-9]{1,14})\.\w+$", image.file_name or "")
+    return int(match[1]) if match else None

@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from collections import Counter, defaultdict
 from dataclasses import dataclass
+from functools import partial
 from itertools import pairwise
 from xml.etree.ElementTree import Element
 
@@ -13,8 +14,10 @@ import numpy as np
 from trackwatch.formats.boxes import around_turned
 from trackwatch.formats.documents import LINE
 from trackwatch.formats.files import inside
+from trackwatch.formats.names import Names
 from trackwatch.formats.reading import Reading
-from trackwatch.formats.rows import Row, Rows, choose, counted
+from trackwatch.formats.rows import Row, Rows, counted
+from trackwatch.formats.tasks import Task
 from trackwatch.model.errors import InputError
 from trackwatch.model.ids import id_of
 
@@ -22,25 +25,48 @@ _CORNERS = "xtl", "ytl", "xbr", "ybr"
 
 
 @dataclass(frozen=True)
-class _Task:
+class _Meta:
+    """What the export says about a task."""
+
     name: str = ""
     shift: int = 1  # from CVAT's frame numbers to ours
     covered: range = range(0)
     size: tuple[int, int] | None = None
+    subset: str = ""
+    sources: tuple[str, ...] = ()
 
 
-def read(root: Element, reading: Reading) -> Rows:
+def tasks(root: Element) -> list[Task]:
     if root.tag != "annotations":
         raise InputError(f"is XML, but not CVAT's: it starts with <{root.tag}>, not <annotations>")
-    tasks = _tasks(root)
-    groups: dict[str, list[Element]] = defaultdict(list)
+    metas = _metas(root)
+    groups: dict[tuple[str, str], list[Element]] = defaultdict(list)
     for item in root:
         if item.tag in ("track", "image"):
-            task = tasks.get(item.get("task_id", ""), _Task(item.get("task_id", "")))
-            groups["/".join(filter(None, [item.get("subset"), task.name]))].append(item)
-    chosen, items = choose(groups or {"": []}, "tasks", reading)
-    task = tasks.get(items[0].get("task_id", "") if items else "", _Task())
+            groups[item.get("subset", ""), item.get("task_id", "")].append(item)
+    for key in metas.keys() - {key for _, key in groups}:
+        if key or not groups:
+            groups[metas[key].subset, key] = []
+    found = []
+    for (subset, key), items in (groups or {("", ""): []}).items():
+        meta = metas.get(key, _Meta(key))
+        listed = [item for item in items if item.tag == "image"]
+        images = {_whole(item, "id") + meta.shift: item.get("name", "") for item in listed}
+        drawn = any(len(item) for item in items)
+        found.append(
+            Task(
+                name="/".join(filter(None, [subset, meta.name])),
+                rows=partial(_rows, meta, items),
+                sources=(*meta.sources, *images.values()),
+                state="labelled" if drawn else "empty",
+                pictures=len(meta.covered) or len(images) or None,
+                images=images,
+            )
+        )
+    return found
 
+
+def _rows(task: _Meta, items: list[Element], reading: Reading) -> Rows:
     shapes = [(item, shape) for item in items for shape in item if not _outside(shape)]
     boxes = [(item, shape) for item, shape in shapes if shape.tag == "box"]
     images = [item for item in items if item.tag == "image"]
@@ -48,7 +74,6 @@ def read(root: Element, reading: Reading) -> Rows:
         [_row(item, box, task.shift) for item, box in boxes],
         listed=[_whole(image, "id") + task.shift for image in images] or None,
         size=task.size,
-        chosen=(chosen,),
     )
     rows.check()
     degrees = np.array([_number(box, "rotation", "0") for _, box in boxes])
@@ -63,6 +88,7 @@ def read(root: Element, reading: Reading) -> Rows:
             raise InputError(f"no labelled frames: it has {kinds} and no <box>")
         rows.warnings.append(f"only boxes are read, which leaves out {kinds}")
     if not images:
+        rows.keyframes = np.array([box.get("keyframe") != "0" for _, box in boxes], np.bool_)
         _spot_shapes(rows)
         _spot_keyframes(items, rows, task.shift)
         if all(int(frame) in task.covered for frame in set(rows.frames)):
@@ -70,7 +96,7 @@ def read(root: Element, reading: Reading) -> Rows:
     return rows
 
 
-def _tasks(root: Element) -> dict[str, _Task]:
+def _metas(root: Element) -> dict[str, _Meta]:
     """By the task_id that tracks and images carry, which they do only in a project."""
     tasks = {}
     before: Counter[str] = Counter()
@@ -78,11 +104,19 @@ def _tasks(root: Element) -> dict[str, _Task]:
         # A project numbers its frames on through the tasks of each subset.
         subset, frames = task.findtext("subset", ""), _frames(task)
         name = f"{task.findtext('name', '')}/{task.findtext('id', '')}"
-        tasks[task.findtext("id", "")] = _Task(name, 1 - before[subset], frames, _size(task))
+        tasks[task.findtext("id", "")] = _Meta(
+            name, 1 - before[subset], frames, _size(task), subset, _sources(task)
+        )
         before[subset] += _fact(task, "start_frame") + frames.step * _fact(task, "size")
     for task in root.findall("meta/task") + root.findall("meta/job"):
-        tasks[""] = _Task("", 1, _frames(task), _size(task) or _size(root.findall("meta")[0]))
+        meta = root.findall("meta")[0]
+        sources = _sources(task) + _sources(meta)
+        tasks[""] = _Meta("", 1, _frames(task), _size(task) or _size(meta), "", sources)
     return tasks
+
+
+def _sources(parent: Element) -> tuple[str, ...]:
+    return tuple(filter(None, (parent.findtext(tag, "").strip() for tag in ("name", "source"))))
 
 
 def _frames(task: Element) -> range:
@@ -137,10 +171,10 @@ def _whole(element: Element, name: str) -> int:
 
 def _spot_shapes(rows: Rows) -> None:
     """CVAT exports a box drawn as a shape as a track of one frame, with an id of its own."""
-    single = sum(count == 1 for count in Counter(rows.ids).values())
-    if single == len(rows.ids) and len(set(rows.frames)) > 1:
-        rows.ids = [None] * single
-    elif single > len(rows.ids) / 2 and len(set(rows.frames)) > 1:
+    single, count = int((np.bincount(rows.ids.codes) == 1).sum()), len(rows.frames)
+    if single == count and len(set(rows.frames)) > 1:
+        rows.ids = Names.blank(count)
+    elif single > count / 2 and len(set(rows.frames)) > 1:
         rows.warnings.append(
             f"{counted(single, 'track')} of one frame each; if they were drawn as shapes, they "
             "carry no identity, and identity scores will be too low"

@@ -1,14 +1,18 @@
-"""Tells formats apart by their content."""
+"""Tells formats apart by their content.
+
+The readers of JSON and XML are imported when a file needs them, which keeps `evaluate` quick.
+"""
 
 from __future__ import annotations
 
 import re
+from collections.abc import Callable
 from dataclasses import replace
+from functools import partial
 from itertools import chain
 from pathlib import Path, PurePosixPath
 
-from trackwatch.formats import coco, cvat, json_lines, kitti, label_studio, mot
-from trackwatch.formats.documents import json_values, xml_root
+from trackwatch.formats import deepstream_kitti, kitti, mot, unscorable, yolo
 from trackwatch.formats.files import (
     Members,
     folder_members,
@@ -18,63 +22,146 @@ from trackwatch.formats.files import (
     zip_members,
 )
 from trackwatch.formats.reading import Reading, Side
-from trackwatch.formats.rows import Rows, choose
+from trackwatch.formats.rows import Rows
+from trackwatch.formats.tasks import Task, choose, selected
 from trackwatch.model.errors import InputError
 
 _SUFFIXES = ".txt", ".csv", ".tsv", ".xml", ".json", ".jsonl"
 _JSON = re.compile(r'(?m)^ *(\{\s*["}]|\[\s*[\[\]{])')  # a title may start with a bracket too
 _BRACKETED = re.compile(r"(<[\w ]+>[,;|\t ]+){5}")  # MOTChallenge's header: <frame>, <id>, …
 
+# Each file in a folder or zip by its name, or the one file under "", with a way to get its tasks.
+_Files = dict[str, Callable[[], list[Task]]]
+
 
 def read_rows(path: Path, side: Side, reading: Reading) -> Rows:
+    """The only sequence, or the one that --select names."""
+    files = _files(path, side, reading)
+    file = choose(list(files), "files", reading)
+    with inside(file):
+        tasks = files[file]()
+        named = {task.name: task for task in tasks}
+        names = selected(list(named), reading)
+        names = [name for name in names if named[name].state in ("labelled", "predicted")] or names
+        task = named[choose(names, tasks[0].kind, reading)]
+        rows = task.rows(reading)
+    rows.chosen = (file, task.name) if file else (task.name,)
+    return rows
+
+
+def label_tasks(path: Path, reading: Reading) -> list[Task]:
+    """Every sequence of labels, or those that --select names."""
+    files, found = _files(path, "labels", reading), []
+    for file in selected(list(files), reading):
+        try:
+            with inside(file):
+                tasks = files[file]()
+        except InputError as error:
+            if len(files) == 1:
+                raise
+            found.append(Task(file, partial(_fail, error), sources=(file,), path=path))
+            continue
+        # Unlike `selected`, every name counts here, whether it is whole or not.
+        prefixes = tuple(f"{name}/" for name in reading.select)
+        for task in [each for each in tasks if f"{each.name}/".startswith(prefixes)] or tasks:
+            name = "/".join(filter(None, [file * (len(files) > 1), task.name]))
+            sources = task.sources + (file,) * bool(file)
+            rows = partial(_rows_of, file, task)
+            found.append(replace(task, name=name, rows=rows, sources=sources, path=path))
+    return found
+
+
+def _rows_of(file: str, task: Task, reading: Reading) -> Rows:
+    with inside(file):
+        return replace(task.rows(reading), chosen=(file, task.name))
+
+
+def _fail(error: InputError, reading: Reading) -> Rows:
+    raise error
+
+
+def _files(path: Path, side: Side, reading: Reading) -> _Files:
     if path.is_dir():
         return _from_members(folder_members(path), side, reading)
     data = read_bytes(path)
     if data.startswith((b"PK\3\4", b"PK\5\6")):
         return _from_members(zip_members(data), side, reading)
     names = path.with_name("labels.txt")
-    beside = path.name == "gt.txt" and names.is_file()
-    return _from_data(data, side, reading, read_bytes(names) if beside else b"")
+    beside = read_bytes(names) if path.name == "gt.txt" and names.is_file() else b""
+    return {"": partial(_from_text, text_of(data), side, reading, beside)}
 
 
-def _from_members(members: Members, side: Side, reading: Reading) -> Rows:
+def _from_members(members: Members, side: Side, reading: Reading) -> _Files:
     """A folder or a zip."""
     if PurePosixPath("xl/workbook.xml") in members:
         raise InputError("is an Excel workbook; save it as CSV")
     exports = [path for path in members if path.name in ("gt.txt", "annotations.xml")]
-    if not exports and any(kitti.NAME.fullmatch(path.name) for path in members):
-        _expect("tracks", side, "a DeepStream KITTI folder")
-        return kitti.read(members, reading)
-    paths = exports or [path for path in members if path.suffix.lower() in _SUFFIXES]
+    if not exports and (tasks := _frame_files(members, side)):
+        return {"": lambda: tasks}
+    paths = exports or [
+        path for path in members if path.suffix.lower() in _SUFFIXES and path.name != "request.json"
+    ]
     if not paths:
         raise InputError("holds no gt.txt, annotations.xml or other file that trackwatch reads")
-    chosen, path = choose({str(path): path for path in paths}, "files", reading)
-    with inside(path):
+
+    def read(path: PurePosixPath) -> list[Task]:
         names = members.get(path.with_name("labels.txt")) if path.name == "gt.txt" else None
-        rows = _from_data(members[path](), side, reading, names() if names else b"")
-    return replace(rows, chosen=(chosen, *rows.chosen))
+        return _from_text(text_of(members[path]()), side, reading, names() if names else b"")
+
+    return {str(path): partial(read, path) for path in paths}
 
 
-def _from_data(data: bytes, side: Side, reading: Reading, class_names: bytes) -> Rows:
-    text = text_of(data)
+def _frame_files(members: Members, side: Side) -> list[Task]:
+    """The tasks of a folder that has a file for each frame; none for other folders."""
+    lines: list[str] = []
+    for path in members:
+        if not lines and yolo.NAME.fullmatch(path.name):
+            with inside(path):
+                lines = _first_lines(text_of(members[path]()))
+    if yolo.looks_like_rows(lines):
+        _expect("tracks", side, "a folder of YOLO text, as from Ultralytics save_txt")
+        return yolo.tasks(members)
+    # KITTI tracking names its sequences as DeepStream may name frames: 0000.txt.
+    if lines and kitti.looks_like_row(lines[0]):
+        return []
+    if tasks := deepstream_kitti.tasks(members):
+        _expect("tracks", side, "a DeepStream KITTI folder, or KITTI's object labels")
+    return tasks
+
+
+def _first_lines(text: str) -> list[str]:
+    lines = text[:8000].splitlines()[: -1 if len(text) > 8000 else None]
+    return [line for line in lines if line.strip()][:10]
+
+
+def _from_text(text: str, side: Side, reading: Reading, class_names: bytes) -> list[Task]:
     start = text[:4000].lstrip()
+    given = reading.label_columns if side == "labels" else reading.track_columns
     if "\0" in start:
         raise InputError("is not text; trackwatch reads text, XML, JSON and zip files")
     if start.startswith("<") and not _BRACKETED.match(start):
+        from trackwatch.formats import cvat, documents
+
+        root = documents.xml_root(text)
+        unscorable.refuse_xml(root.tag)
         _expect("labels", side, "XML")
-        return cvat.read(xml_root(text), reading)
+        return cvat.tasks(root)
     if _JSON.search(start):
-        return _from_json(text, side, reading)
-    if kitti.looks_like_row(start.partition("\n")[0]):
-        raise InputError("is one frame of a DeepStream KITTI dump; give the folder that holds them")
+        return _from_json(text, side)
+    if not given and (lines := _first_lines(text)):
+        if kitti.looks_like_row(lines[0]):
+            return [Task("", lambda _: kitti.read(text, side))]
+        unscorable.refuse_text(lines, side)
     names = [name.strip() for name in text_of(class_names).strip().splitlines()]
     if any(len(re.findall("[0-9]+", name)) >= 6 for name in names):
         names = []  # a labels.txt that holds boxes is not CVAT's list of classes
-    return mot.read(text, side, reading.rules, names)
+    return mot.tasks(text, side, reading, names)
 
 
-def _from_json(text: str, side: Side, reading: Reading) -> Rows:
-    rest = json_values(text)
+def _from_json(text: str, side: Side) -> list[Task]:
+    from trackwatch.formats import coco, documents, json_lines, label_studio
+
+    rest = documents.json_values(text)
     first = next(rest)
     line, document = first
     values = chain([first], rest)
@@ -83,21 +170,24 @@ def _from_json(text: str, side: Side, reading: Reading) -> Rows:
         document = document[0]
     item = document[0] if isinstance(document, list) and document else document
     if isinstance(item, dict) and ("@timestamp" in item or {"type", "objects"} <= item.keys()):
-        return json_lines.read_messages(values, side, reading)
+        return json_lines.message_tasks(values, side)
     if isinstance(item, dict) and "images" in item:
         _expect("labels", side, "COCO")
         if more := next(rest, None):
             raise InputError(f"line {more[0]}: more JSON follows the COCO document")
-        return coco.read(item, reading)
-    if isinstance(item, dict) and label_studio.recognises(item):
+        return coco.tasks(item)
+    items = document if isinstance(document, list) else [item]
+    if any(isinstance(each, dict) and label_studio.recognises(each) for each in items):
         _expect("labels", side, "a Label Studio export")
         tasks = [value if isinstance(value, list) else [value] for _, value in values]
-        return label_studio.read(list(chain.from_iterable(tasks)), reading)
+        return label_studio.tasks(list(chain.from_iterable(tasks)))
     if document == [] and side == "labels":
         raise InputError("no labelled frames")
     if document == [] or (isinstance(document, list) and isinstance(item, dict) and "box" in item):
         _expect("tracks", side, "Ultralytics output")
-        return json_lines.read_ultralytics(values)
+        rows = json_lines.read_ultralytics(values)
+        return [Task("", lambda _: rows)]
+    unscorable.refuse_json(item)
     raise InputError(
         f"line {line}: is JSON, but not from Label Studio, COCO video or Ultralytics, "
         "and not a message with `type` and `objects`"

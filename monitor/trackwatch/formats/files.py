@@ -6,9 +6,7 @@ import configparser
 import io
 import json
 import re
-import zipfile
-import zlib
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from functools import partial
 from pathlib import Path, PurePosixPath
@@ -27,8 +25,6 @@ Members: TypeAlias = dict[PurePosixPath, Callable[[], bytes]]
 Pixels = Annotated[int, Meta(ge=1, le=10**6)]
 
 _OUT_OF_BOUNDS = re.compile(r"`float` [<>]= -?10{12}\.0")  # how msgspec words a NaN coordinate
-# A password is a RuntimeError, and a bad offset or name a ValueError.
-_BAD_ZIP = zipfile.BadZipFile, zlib.error, EOFError, RuntimeError, ValueError
 
 
 class SequenceInfo(msgspec.Struct):
@@ -48,14 +44,15 @@ class SequenceInfo(msgspec.Struct):
 
 @contextmanager
 def inside(place: object) -> Iterator[None]:
-    """Say where an error happened."""
+    """Say where an error happened, unless `place` is empty."""
+    where = f"{place}: " if place else ""
     try:
         yield
     except (InputError, msgspec.MsgspecError) as error:
         cause = _OUT_OF_BOUNDS.sub("a finite number within ±10^12", str(error))
-        raise InputError(printable(f"{place}: {cause}")) from None
+        raise InputError(printable(where + cause)) from None
     except OSError as error:
-        raise InputError(f"{place}: {error.strerror or error}") from None
+        raise InputError(f"{where}{error.strerror or error}") from None
 
 
 def read_bytes(path: Path) -> bytes:
@@ -71,7 +68,8 @@ def text_of(data: bytes) -> str:
 
 
 def folder_members(folder: Path) -> Members:
-    paths = [path for path in (*folder.iterdir(), *folder.glob("gt/*")) if path.is_file()]
+    below = (path for name in ("gt", "annotations", "labels") for path in folder.glob(f"{name}/*"))
+    paths = [path for path in (*folder.iterdir(), *below) if path.is_file()]
     return _visible(
         {path.relative_to(folder).as_posix(): partial(read_bytes, path) for path in paths}
     )
@@ -79,6 +77,8 @@ def folder_members(folder: Path) -> Members:
 
 def zip_members(data: bytes) -> Members:
     """Members are read in memory and never written out, so their names can do no harm."""
+    import zipfile  # slow to import, and rarely needed
+
     with _unzipping():
         archive = zipfile.ZipFile(io.BytesIO(data))
     at_most(MAX_ZIP_MEMBERS, len(archive.filelist), "files in the zip")
@@ -93,6 +93,20 @@ def zip_members(data: bytes) -> Members:
 
     files = [member for member in archive.filelist if not member.filename.endswith("/")]
     return _visible({member.filename: partial(read, member) for member in files})
+
+
+def frame_lines(
+    members: Members, files: Mapping[int, PurePosixPath]
+) -> Iterator[tuple[str, int, str]]:
+    """The place, frame and text of each line, where each frame has a file."""
+    size = 0
+    for frame, path in files.items():
+        with inside(path):
+            data = members[path]()
+        at_most(MAX_BYTES, size := size + len(data), "bytes or more")
+        for number, line in enumerate(text_of(data).splitlines(), 1):
+            if line.strip():
+                yield f"{path}, line {number}", frame, line
 
 
 def sequence_info(path: Path) -> SequenceInfo:
@@ -119,7 +133,11 @@ def _visible(files: dict[str, Callable[[], bytes]]) -> Members:
 
 @contextmanager
 def _unzipping() -> Iterator[None]:
+    import zipfile
+    import zlib
+
     try:
         yield
-    except _BAD_ZIP as error:
+    # A password is a RuntimeError, and a bad offset or name a ValueError.
+    except (zipfile.BadZipFile, zlib.error, EOFError, RuntimeError, ValueError) as error:
         raise InputError(f"the zip is damaged or locked ({error})") from None

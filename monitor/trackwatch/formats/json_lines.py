@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Iterable
+from functools import partial
 from typing import Any
 
 import msgspec
@@ -14,7 +15,8 @@ from trackwatch.formats import deepstream
 from trackwatch.formats.files import inside
 from trackwatch.formats.limits import MAX_FRAME_NUMBER, MAX_FRAMES, at_most
 from trackwatch.formats.reading import Reading, Side
-from trackwatch.formats.rows import Row, Rows, choose, frame_rate
+from trackwatch.formats.rows import Row, Rows, frame_rate
+from trackwatch.formats.tasks import Task
 from trackwatch.model.conversion import role_of
 from trackwatch.model.errors import InputError
 from trackwatch.model.ids import id_of
@@ -51,7 +53,7 @@ def read_ultralytics(values: Iterable[tuple[int, object]]) -> Rows:
     return Rows.of(rows, listed=range(1, frame + 1))
 
 
-def read_messages(values: Iterable[tuple[int, object]], side: Side, reading: Reading) -> Rows:
+def message_tasks(values: Iterable[tuple[int, object]], side: Side) -> list[Task]:
     sequences: dict[str, list[tuple[str, Message]]] = defaultdict(list)
     for line, value in values:
         with inside(place := f"line {line}"):
@@ -63,8 +65,11 @@ def read_messages(values: Iterable[tuple[int, object]], side: Side, reading: Rea
                     sequences[name].append((place, message))
     if not sequences:
         raise InputError(f"holds no {side} messages; labels come first on the command line")
-    name, messages = choose(sequences, "clips" if side == "labels" else "runs", reading)
-    return _rows(name, messages)
+    kind = "clips" if side == "labels" else "runs"
+    return [
+        Task(name, partial(_rows, sent), kind, tuple(name.split("/")))
+        for name, sent in sequences.items()
+    ]
 
 
 def _message(item: Any) -> Message:
@@ -74,7 +79,7 @@ def _message(item: Any) -> Message:
     return message
 
 
-def _rows(name: str, messages: list[tuple[str, Message]]) -> Rows:
+def _rows(messages: list[tuple[str, Message]], reading: Reading) -> Rows:
     numbered = messages[0][1].frame is not None
     frames = _by_frame(messages, numbered)
     objects = [(place, n, item) for n, (place, sent) in frames.items() for item in sent.objects]
@@ -89,7 +94,6 @@ def _rows(name: str, messages: list[tuple[str, Message]]) -> Rows:
         fps=frame_rate(times) if numbered else None,
         size=size and (round(size[0]), round(size[1])),
         points=points,
-        chosen=(name,),
     )
 
 

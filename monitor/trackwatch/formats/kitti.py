@@ -1,60 +1,55 @@
-"""DeepStream's KITTI dump: a folder with one file for each frame, named app_stream_frame.txt."""
+"""KITTI tracking: a sequence's labels from label_02, or a tracker's results for it."""
 
 from __future__ import annotations
 
 import re
-from collections import defaultdict
-from pathlib import PurePosixPath
 
-from trackwatch.formats.files import Members, inside, text_of
-from trackwatch.formats.limits import MAX_BYTES, at_most
-from trackwatch.formats.reading import Reading
-from trackwatch.formats.rows import Row, Rows, choose
-from trackwatch.formats.table import number_in
+import numpy as np
+
+from trackwatch.formats.cells import number_in
+from trackwatch.formats.files import inside
+from trackwatch.formats.reading import Side
+from trackwatch.formats.rows import Row, Rows
+from trackwatch.formats.table import Table
 from trackwatch.model.errors import InputError
 from trackwatch.model.ids import id_of
 
-NAME = re.compile(r"(?:([0-9]+_[0-9]+)_)?([0-9]{1,14})\.txt", re.IGNORECASE)
-_LAYOUT = "label, id, 3 fillers, left, top, right, bottom, 7 fillers, confidence"
-
-
-def read(members: Members, reading: Reading) -> Rows:
-    streams: dict[str, dict[int, PurePosixPath]] = defaultdict(dict)
-    for path in members:
-        if match := NAME.fullmatch(path.name):
-            stream = str(path.parent / (match[1] or ""))
-            streams[stream][int(match[2]) + 1] = path  # DeepStream counts from 0
-    stream, files = choose(streams, "streams", reading)
-    rows, size = [], 0
-    for frame, path in files.items():
-        with inside(path):
-            data = members[path]()
-        at_most(MAX_BYTES, size := size + len(data), "bytes or more")
-        for number, line in enumerate(text_of(data).splitlines(), 1):
-            if line.strip():
-                with inside(place := f"{path}, line {number}"):
-                    rows.append(_row(place, frame, line))
-    return Rows.of(rows, listed=list(files), chosen=(stream,))
+_LAYOUT = (
+    "frame, id, type, truncation, occlusion, alpha, left, top, right, bottom, "
+    "seven numbers of the 3D box and, in results, a score"
+)
 
 
 def looks_like_row(line: str) -> bool:
-    words = line.split()
-    return len(words) >= 16 and number_in(words[0]) is None and number_in(words[-12]) is not None
+    cells = re.split(r"\s*[;\t]\s*|\s+" if re.search(r"[;\s]", line) else ",", line.strip())
+    numeric = [number_in(cell.strip('",')) is not None for cell in cells]
+    return len(cells) in (17, 18) and numeric[:3] == [True, True, False] and all(numeric[3:])
 
 
-def _row(place: str, frame: int, line: str) -> Row:
-    words = line.split()
-    numbers = [number_in(word) for word in words]
-    # A label may be empty, or several words, or end in a number, as in "class 2".
-    start = max((at + 1 for at, number in enumerate(numbers) if number is None), default=0)
-    if [word.isdigit() for word in words[start : start + 5]] == [True, True, False, True, False]:
-        start += 1
-    elif start == 0 and len(words) == 17:
-        start = 1
-    label, words, values = " ".join(words[:start]), words[start:], numbers[start:]
-    if len(words) == 15 and "." in words[0]:  # a detection, which has no id
-        words, values = ["", *words], [None, *values]
-    if len(words) < 15:
-        raise InputError(f"{line.strip()[:60]!r} is not {_LAYOUT}")
-    box = [value for value in values[4:8] if value is not None]
-    return Row(place, frame, id_of(words[0]), box, label, values[15] if values[15:] else None)
+def read(text: str, side: Side) -> Rows:
+    found = []
+    try:
+        for block in Table(text).blocks(18, 18, [1]):
+            frames, boxes = block.numbers([0], True)[0], block.numbers(range(6, 17), True)[:4].T
+            scores = block.numbers([17], False)[0]
+            columns = block.lines, frames, block.columns[1], block.columns[2], boxes, scores
+            for line, frame, id_, class_, box, score in zip(*columns, strict=True):
+                with inside(place := f"line {line}"):
+                    rating = score if side == "tracks" else None
+                    found.append(Row(place, frame, id_of(id_), box, class_.strip(), rating))
+    except InputError as error:
+        raise InputError(f"{error}; a row of KITTI tracking is {_LAYOUT}") from None
+    rows = Rows.of(found)
+    rows.check()
+    rows.frames += 1  # KITTI counts from 0
+    ignored = rows.classes.map(lambda name: name.lower() == "dontcare", np.bool_)
+    if side == "tracks":
+        rows.used = ~ignored
+    else:
+        rows.regions = ignored
+        rows.warnings.append(
+            "read as KITTI tracking, with its DontCare regions; unlike here, the benchmark scores "
+            "only cars and pedestrians, each on their own, and leaves out truncated and heavily "
+            "occluded objects and unmatched tracks of 25 pixels or lower"
+        )
+    return rows

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
+from functools import partial
 from typing import Annotated, Any, TypeAlias
 
 import msgspec
@@ -12,8 +14,10 @@ from trackwatch.client.messages import Coordinate
 from trackwatch.formats.boxes import around_turned, to_corners
 from trackwatch.formats.files import inside
 from trackwatch.formats.limits import MAX_FRAMES, MAX_INTERPOLATED, at_most
+from trackwatch.formats.names import Names
 from trackwatch.formats.reading import Reading
-from trackwatch.formats.rows import Rows, choose, frame_rate
+from trackwatch.formats.rows import Rows, frame_rate
+from trackwatch.formats.tasks import State, Task
 from trackwatch.model.errors import InputError
 from trackwatch.model.frames import Floats
 
@@ -53,6 +57,8 @@ class _Annotation(Struct):
 
 class _Task(Struct):
     id: _Name = None
+    data: Any = None
+    file_upload: _Name = None
     annotations: list[_Annotation] = []
     predictions: list[_Annotation | int] = []  # an export lists them by id
 
@@ -61,26 +67,30 @@ def recognises(task: dict[str, Any]) -> bool:
     return bool({"annotations", "predictions", "result"} & task.keys() or _minimal(task))
 
 
-def read(tasks: list[Any], reading: Reading) -> Rows:
-    annotations = {}
-    for number, task in enumerate(msgspec.convert(tasks, list[dict[str, Any]]), 1):
+def tasks(export: list[Any]) -> list[Task]:
+    """One for each annotation, named "task/annotation", and one for each task that has none."""
+    found: dict[str, Task] = {}
+    for number, raw in enumerate(msgspec.convert(export, list[dict[str, Any]]), 1):
         with inside(f"task {number}"):
-            for name, annotation in _annotations(task, number):
-                annotations[f"{name}/{number}" if name in annotations else name] = annotation
-    name, (results, predicted) = choose(annotations or {"": ([], False)}, "annotations", reading)
+            for task in _annotations(raw, number):
+                name = f"{task.name}/{number}" if task.name in found else task.name
+                found[name] = replace(task, name=name)
+    return list(found.values())
+
+
+def _read(results: list[_Result], predicted: bool, reading: Reading) -> Rows:
     ids, regions = [], []
     for number, result in enumerate(results, 1):
         ids.append(str(number if result.id is None else result.id))
         with inside(f"region {ids[-1]}"):
             regions.append(msgspec.convert(result.value, _Region, strict=False))
     if not any(region.sequence for region in regions):
-        raise InputError("no labelled frames: it has no video rectangles")
+        raise InputError("no labelled frames: this Label Studio export has no video rectangles")
     if not reading.size:
         raise InputError(
             "Label Studio gives boxes in percent of the picture; give its size, as --size 1920x1080"
         )
     rows = _rows(ids, regions, reading.size)
-    rows.chosen = (name,)
     if predicted:
         rows.warnings.append("holds a model's predictions, not annotations")
     if rows.fps == _DEFAULT_RATE and not reading.fps and not reading.label_fps:
@@ -92,28 +102,66 @@ def read(tasks: list[Any], reading: Reading) -> Rows:
 
 
 def _minimal(task: dict[str, Any]) -> list[dict[str, Any]]:
-    """JSON-MIN puts the regions under the name of the project's control tag."""
-    items = [item for value in task.values() if isinstance(value, list) for item in value]
-    return [item for item in items if isinstance(item, dict) and "sequence" in item]
+    """JSON-MIN lists the regions, without ids, under the name of each control tag.
+
+    A tag for an attribute repeats the keyframes of its regions, so each counts under one tag only.
+    """
+    tags = [
+        [item for item in value if isinstance(item, dict) and "sequence" in item]
+        for value in task.values()
+        if isinstance(value, list)
+    ]
+    regions: list[dict[str, Any]] = []
+    for items in sorted(tags, key=lambda items: not any("labels" in item for item in items)):
+        earlier = {repr(region["sequence"]) for region in regions}
+        regions += [item for item in items if repr(item["sequence"]) not in earlier]
+    return regions
 
 
-def _annotations(raw: dict[str, Any], number: int) -> list[tuple[str, tuple[list[_Result], bool]]]:
-    """Each named "task/annotation", with its rectangles and whether a model made it."""
+def _annotations(raw: dict[str, Any], number: int) -> list[Task]:
     if "result" in raw:
         raw = {"predictions" if "model_version" in raw else "annotations": [raw]}
-    elif regions := _minimal(raw):
-        annotation = {"id": raw.get("annotation_id"), "result": [{"value": r} for r in regions]}
-        raw = {"id": raw.get("id"), "annotations": [annotation]}
+    elif not {"annotations", "predictions", "data"} & raw.keys():  # JSON-MIN
+        regions = [{"value": region} for region in _minimal(raw)]
+        key = raw.get("annotation_id")
+        annotations = [{"id": key, "result": regions}] if regions or key else []
+        raw = {"id": raw.get("id"), "data": raw, "annotations": annotations}
     task = msgspec.convert(raw, _Task, strict=False)
+    data = task.data.values() if isinstance(task.data, dict) else []
+    sources = tuple(text for text in (*data, task.file_upload) if text and isinstance(text, str))
     done = [annotation for annotation in task.annotations if not annotation.was_cancelled]
-    found = done or [item for item in task.predictions if isinstance(item, _Annotation)]
-    return [
-        (
-            f"{task.id or number}/{annotation.id or index}",
-            (_rectangles(annotation.result), not done),
+    predictions = [item for item in task.predictions if isinstance(item, _Annotation)]
+    state: State = "skipped" if task.annotations else "unlabelled"
+    if not done and (task.annotations or not predictions):
+        nothing = partial(_read, [], False)
+        return [Task(str(task.id or number), nothing, "annotations", sources, state)]
+    found = []
+    for index, annotation in enumerate(done or predictions, 1):
+        results = _rectangles(annotation.result)
+        found.append(
+            Task(
+                name=f"{task.id or number}/{annotation.id or index}",
+                rows=partial(_read, results, not done),
+                kind="annotations",
+                sources=sources,
+                state="predicted" if not done else "labelled" if results else "empty",
+                pictures=_pictures(results),
+                submitted=bool(done),
+                choices=_choices(annotation.result),
+            )
         )
-        for index, annotation in enumerate(found, 1)
-    ]
+    return found
+
+
+def _choices(results: list[_Result]) -> tuple[str, ...]:
+    values = [each.value for each in results if isinstance(each.value, dict)]
+    ticked = [value.get("choices") for value in values if "sequence" not in value]
+    return tuple(str(name) for names in ticked if isinstance(names, list) for name in names)
+
+
+def _pictures(results: list[_Result]) -> int | None:
+    counts = [each.value.get("framesCount") for each in results if isinstance(each.value, dict)]
+    return max((int(n) for n in counts if isinstance(n, int | float) and 0 < n < 1e9), default=None)
 
 
 def _rectangles(results: list[_Result]) -> list[_Result]:
@@ -141,17 +189,19 @@ def _rows(ids: list[str], regions: list[_Region], size: tuple[int, int]) -> Rows
     )
 
     boxes = to_corners(table[:, 1:5] * np.tile(size, 2) / 100, "xywh")
-    owners = np.repeat(np.arange(len(regions)), counts).tolist()
+    owners = np.repeat(np.arange(len(regions)), counts)
+    names, classes = Names.of(ids), Names.of((region.labels or [""])[0] for region in regions)
     times = {key.frame: key.time for key in keyframes if key.time}
     return Rows(
         place=lambda index: f"region number {owners[index] + 1}",
         frames=table[:, 0],
-        ids=[ids[owner] for owner in owners],
+        ids=names.take(owners),
         # This also sets right the boxes that were drawn upwards or leftwards.
         values=around_turned(boxes, table[:, 5], boxes[:, :2]),
-        classes=[(regions[owner].labels or [""])[0] for owner in owners],
+        classes=classes.take(owners),
         scores=np.full(len(table), np.nan),
         roles=np.zeros(len(table), np.uint8),
+        keyframes=table[:, 6] > 0,
         covered=range(1, end + 1) if length else None,
         fps=frame_rate(times if len(times) > 1 else {0: 0, **times}),
         own_rate=True,
@@ -170,8 +220,9 @@ def _stretches(region: _Region, end: int) -> list[range]:
 
 
 def _interpolated(region: _Region, stretches: list[range]) -> Floats:
-    """Frame, x, y, width, height and rotation, for each frame in which the region is visible."""
+    """Frame, x, y, width, height, rotation and 1 for a keyframe, wherever the region is visible."""
     frames = np.concatenate([np.arange(stretch.start, stretch.stop) for stretch in stretches])
     keys = np.array([(k.frame, k.x, k.y, k.width, k.height, k.rotation) for k in region.sequence])
     keys[:, 5] = np.unwrap(keys[:, 5], period=360)
-    return np.column_stack([frames, *(np.interp(frames, keys[:, 0], key) for key in keys.T[1:])])
+    values = (np.interp(frames, keys[:, 0], key) for key in keys.T[1:])
+    return np.column_stack([frames, *values, np.isin(frames, keys[:, 0])])

@@ -3,16 +3,22 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Callable
 from dataclasses import dataclass, replace
+from functools import lru_cache, partial
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
-from trackwatch.formats.detect import read_rows
-from trackwatch.formats.files import inside, sequence_info
+from trackwatch.formats.detect import label_tasks, read_rows
+from trackwatch.formats.files import SequenceInfo, inside, sequence_info
+from trackwatch.formats.keyframes import Grid, sparse_grid
 from trackwatch.formats.limits import MAX_FRAMES, at_most
 from trackwatch.formats.reading import DEFAULT_FPS, Reading
+from trackwatch.formats.regions import without_regions
 from trackwatch.formats.rows import Rows, counted, listing, printable, to_frames
+from trackwatch.formats.tasks import Task
 from trackwatch.model.errors import InputError
 from trackwatch.model.frames import Frames, Ints
 
@@ -29,10 +35,11 @@ class Loaded:
     chosen: tuple[str, ...] = ()  # as in Rows
 
 
-def read_tracks(path: str | Path, reading: Reading) -> Loaded:
+def read_tracks(path: str | Path, reading: Reading, size: tuple[int, int] | None = None) -> Loaded:
+    """`size` is the picture's, for tracks in fractions of it, if nothing else gives it."""
     with inside(path := Path(path)):
         info = sequence_info(path)
-        rows = read_rows(path, "tracks", reading)
+        rows = read_rows(path, "tracks", replace(reading, size=reading.size or info.size or size))
         frames = to_frames(rows, "tracks", reading)
     return Loaded(
         replace(frames, size=frames.size or info.size),
@@ -40,19 +47,54 @@ def read_tracks(path: str | Path, reading: Reading) -> Loaded:
         [printable(f"{path}: {warning}") for warning in rows.warnings],
         replace(reading, track_boxes=reading.track_boxes or rows.convention),
         lists_empty=rows.listed is not None,
-        classes=frozenset(rows.classes),
+        classes=frozenset(rows.classes.names),
         chosen=rows.chosen,
     )
 
 
 def read_labels(path: str | Path, reading: Reading, tracks: Loaded | None = None) -> Loaded:
     """`tracks` supply what labels may lack: picture size, frame rate, times and the last frame."""
-    theirs = tracks.frames if tracks else Frames.empty()
+    return _labels(Path(path), partial(read_rows, Path(path), "labels"), reading, tracks)
+
+
+def label_reader(path: str | Path) -> Callable[[Reading, Loaded], Loaded]:
+    """`read_labels` for several files of tracks, parsing the labels once where it can."""
+    parse = lru_cache(1)(partial(read_rows, Path(path), "labels"))
+
+    def rows(reading: Reading) -> Rows:
+        parsed = parse(reading)
+        return replace(parsed, warnings=list(parsed.warnings))
+
+    return partial(_labels, Path(path), rows)
+
+
+def read_tasks(path: str | Path, reading: Reading | None = None) -> list[Task]:
+    """Every task of an export, or those that --select names. `read_task` gives their labels."""
     with inside(path := Path(path)):
-        info = sequence_info(path)
+        return label_tasks(path, reading or Reading())
+
+
+def studio_tasks(tasks: list[Any], origin: str) -> list[Task]:
+    """The same for tasks as Label Studio's API gives them. Messages name `origin`."""
+    from trackwatch.formats import label_studio
+
+    with inside(origin):
+        return [replace(task, path=Path(origin)) for task in label_studio.tasks(tasks)]
+
+
+def read_task(task: Task, reading: Reading, tracks: Loaded | None = None) -> Loaded:
+    return _labels(task.path, task.rows, reading, tracks)
+
+
+def _labels(
+    path: Path, read: Callable[[Reading], Rows], reading: Reading, tracks: Loaded | None
+) -> Loaded:
+    theirs = tracks.frames if tracks else Frames.empty()
+    with inside(path):
+        info = sequence_info(path) if path.exists() else SequenceInfo()
         size = reading.size or info.size or theirs.size
         fps = reading.fps or info.fps or (tracks.fps if tracks else None)
-        rows = read_rows(path, "labels", replace(reading, size=size, fps=fps))
+        rows = read(replace(reading, size=size, fps=fps))
         frames = to_frames(rows, "labels", reading)
         if not len(frames):
             raise InputError("no labelled frames")
@@ -62,19 +104,32 @@ def read_labels(path: str | Path, reading: Reading, tracks: Loaded | None = None
             frames = _join_by_time(frames, theirs, fps or DEFAULT_FPS, rows)
         elif not rows.numbered and (reading.label_every or reading.offset or reading.label_fps):
             raise InputError("has no frame numbers for --label-every, --offset or --label-fps")
-        fps = fps or (None if reading.label_fps else rows.fps)
         label_fps = _label_fps(rows, reading, fps)
+        fps = fps or (None if reading.label_fps else rows.fps)
         ratio = (fps or DEFAULT_FPS) / label_fps if label_fps else 1.0
         if reading.label_every:
             # The tracker's first and last frame, in the labels' numbers.
             ends = np.append(theirs.numbers[:1], theirs.numbers[-1:])
             ends = np.floor((ends - reading.offset - 1) / ratio + 1)
             frames = _on_grid(frames, rows, reading, [int(end) for end in ends], info.length)
-        elif rows.covered:
+        if grid := sparse_grid(rows):
+            frames = _drawn(frames, grid, rows, reading)
+        elif rows.covered and not reading.label_every:
             _mention_empty(frames, rows.covered, rows)
         frames = _renumbered(frames, ratio, reading.offset)
         if not len(frames):
             raise InputError(f"no labelled frames: --offset {reading.offset} puts all before 0")
+        if rows.regions is not None and rows.regions.any():
+            frames = without_regions(
+                frames, tracks.frames if tracks else None, rows.labels_in_regions
+            )
+            if not tracks:
+                rows.warnings.append(
+                    "without the tracks at hand, an ignored region excuses only one track that "
+                    "overlaps it by 0.5, so MOTA may be lower than `evaluate` or `replay` gives"
+                )
+        if tracks and not tracks.lists_empty:
+            _mention_stride(frames, theirs.numbers, reading.offset, ratio, rows)
     return Loaded(
         replace(frames, size=frames.size or size),
         fps,
@@ -82,7 +137,7 @@ def read_labels(path: str | Path, reading: Reading, tracks: Loaded | None = None
         replace(reading, label_boxes=reading.label_boxes or rows.convention, label_fps=label_fps),
         lists_empty=rows.listed is not None,
         numbered=rows.numbered or tracks is not None,
-        classes=frozenset(rows.classes),
+        classes=frozenset(rows.classes.names),
         chosen=rows.chosen,
     )
 
@@ -114,6 +169,8 @@ def _label_fps(rows: Rows, reading: Reading, fps: float | None) -> float | None:
         if not fps:
             rows.warnings.append(f"--label-fps takes the tracks for {DEFAULT_FPS:g} fps; see --fps")
         return reading.label_fps
+    if rows.own_rate and not fps:
+        return rows.fps  # known for the labels, and only assumed for the tracks
     # 30 and 29.97 are usually two names for one rate.
     if rows.own_rate and rows.fps and fps and not math.isclose(rows.fps, fps, rel_tol=0.002):
         rows.warnings.append(
@@ -158,6 +215,45 @@ def _on_grid(
             "those for empty; if nobody labelled them, leave out --label-every"
         )
     return kept.padded(grid)
+
+
+def _drawn(labels: Frames, grid: Grid, rows: Rows, reading: Reading) -> Frames:
+    """Boxes interpolated over long gaps are not labels, unless --label-every takes them."""
+    found = f"its keyframes are {'' if grid.regular else 'about '}{grid.step} frames apart"
+    options = f"--label-every {grid.step} --first-label {grid.frames[0]}"
+    if not reading.label_every:
+        rows.warnings.append(
+            f"{found}, so only those {len(grid.frames):,} frames are taken as labelled; "
+            + f"{options} also counts such frames without boxes, as empty; " * grid.regular
+            + "if every interpolated box was checked, add --label-every 1"
+        )
+        return labels.only(grid.frames)
+    if between := len(np.setdiff1d(labels.numbers[labels.counts > 0], grid.frames)):
+        rows.warnings.append(
+            f"{found}, and --label-every {reading.label_every} takes the interpolated boxes of "
+            f"{counted(between, 'frame')} for labels, so the scores are only as good as those; "
+            + (f"try {options}" if grid.regular else "leave it out to score the keyframes")
+        )
+    return labels
+
+
+def _mention_stride(labels: Frames, tracked: Ints, offset: int, ratio: float, rows: Rows) -> None:
+    """A tracker that skips frames seems to miss everything in them."""
+    step = int(np.gcd.reduce(np.diff(tracked[1:]))) if len(tracked) > 4 else 1
+    if step == 1:
+        return
+    skipped = ((labels.numbers - tracked[1]) % step > 0) & (labels.counts > 0)
+    if skipped.any():
+        first = (tracked[1] - offset - 1) % step + 1
+        fix = (
+            f"; to score only the tracker's frames, add --label-every {step} --first-label {first}"
+        )
+        rows.warnings.append(
+            f"the tracks have only one frame in {step}, so the labels of "
+            f"{counted(int(skipped.sum()), 'other frame')} count as missed"
+            + fix
+            * bool(ratio == 1 and not skipped.all())
+        )
 
 
 def _mention_empty(labels: Frames, shown: range, rows: Rows) -> None:

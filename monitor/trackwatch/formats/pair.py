@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
 
-from trackwatch.formats.files import inside
-from trackwatch.formats.load import frame_range, read_labels, read_tracks, warnings_of
+from trackwatch.formats.files import inside, sequence_info
+from trackwatch.formats.load import Loaded, frame_range, label_reader, read_tracks, warnings_of
 from trackwatch.formats.reading import DEFAULT_FPS, Reading
 from trackwatch.formats.rows import counted
 from trackwatch.model.errors import InputError
@@ -25,11 +26,26 @@ class Pair:
     warnings: list[str]
     reading: Reading  # as in Loaded
     fps_assumed: bool  # nothing gave a frame rate
+    lists_empty: bool  # of the tracks, as in Loaded
 
 
 def read_pair(labels_path: str | Path, tracks_path: str | Path, reading: Reading) -> Pair:
-    tracked = read_tracks(tracks_path, reading)
-    labelled = read_labels(labels_path, tracked.reading, tracked)
+    return next(read_pairs(labels_path, [tracks_path], reading))
+
+
+def read_pairs(
+    labels_path: str | Path, tracks_paths: Iterable[str | Path], reading: Reading
+) -> Iterator[Pair]:
+    labels, size = label_reader(labels_path), sequence_info(Path(labels_path)).size
+    for path in tracks_paths:
+        tracked = read_tracks(path, reading, size)
+        yield _pair(labels(tracked.reading, tracked), tracked, labels_path, path)
+
+
+def _pair(
+    labelled: Loaded, tracked: Loaded, labels_path: str | Path, tracks_path: str | Path
+) -> Pair:
+    reading = labelled.reading
     labels, tracks = labelled.frames, tracked.frames
     warnings = warnings_of(labelled, tracked)
     left_out = len(np.setdiff1d(tracks.numbers, labels.numbers, assume_unique=True))
@@ -52,7 +68,17 @@ def read_pair(labels_path: str | Path, tracks_path: str | Path, reading: Reading
             tracks = tracks.padded(frame_range(int(first), int(known[-1])))
     span = (int(tracks.numbers[0]), int(tracks.numbers[-1])) if reading.label_every else None
     fps = labelled.fps or DEFAULT_FPS
-    return Pair(labels, tracks, fps, span, left_out, warnings, labelled.reading, not labelled.fps)
+    return Pair(
+        labels,
+        tracks,
+        fps,
+        span,
+        left_out,
+        warnings,
+        reading,
+        not labelled.fps,
+        tracked.lists_empty,
+    )
 
 
 def _joined(

@@ -36,6 +36,8 @@ class Reading:
     label_boxes: Convention | None = None
     track_boxes: Convention | None = None
     drop_class: tuple[str, ...] = ()
+    label_columns: tuple[str, ...] = ()
+    track_columns: tuple[str, ...] = ()
 
     def __post_init__(self) -> None:
         # Python callers have no command line to check and convert their values.
@@ -76,6 +78,10 @@ def _checked(name: str, value: Any) -> object:
             raise refused(f"{', '.join(choices[:-1])} or {choices[-1]}")
         return value
     items = list(value) if np.iterable(value) and not isinstance(value, str) else [value]
+    if name in ("label_columns", "track_columns"):
+        if not all(isinstance(item, str) for item in items):
+            raise refused("names such as frame,id,left,top,width,height")
+        return tuple(part.strip() for item in items for part in item.split(","))
     if name in ("select", "drop_class"):
         if not all(isinstance(item, str | Integral) for item in items):
             raise refused("a name, or several")

@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -18,11 +18,11 @@ from trackwatch.formats.limits import (
     MAX_IN_FRAME,
     at_most,
 )
+from trackwatch.formats.names import Names
 from trackwatch.formats.reading import LEAST_FPS, MOST_FPS, Reading, Rules, Side
+from trackwatch.formats.regions import REGION
 from trackwatch.model.errors import InputError
 from trackwatch.model.frames import Bools, Floats, Frames, Ints, Role
-
-T = TypeVar("T")
 
 
 class Row(NamedTuple):
@@ -41,13 +41,16 @@ class Rows:
 
     place: Callable[[int], str]
     frames: Floats
-    ids: Sequence[str | None]
+    ids: Names  # "" where a box has none
     values: Floats  # four numbers a box, as written
-    classes: Sequence[str]
+    classes: Names
     scores: Floats
     roles: NDArray[np.uint8]
     convention: Convention = "xyxy"
     used: Bools | None = None  # False where a row only shows that its frame is labelled
+    regions: Bools | None = None  # True where a row is an ignored region, and no object
+    labels_in_regions: bool = True  # whether objects that lie in those are scored
+    keyframes: Bools | None = None  # False where the labelling tool interpolated a box
     listed: Sequence[int] | None = None  # every known frame, in formats that list empty ones
     covered: range | None = None  # the frames that the labelling tool showed
     times: Mapping[int, float] | None = None
@@ -57,7 +60,7 @@ class Rows:
     size: tuple[int, int] | None = None
     rules: Rules = "plain"  # those that the reader applied
     points: bool = False
-    chosen: tuple[str, ...] = ()  # the names that `choose` gave
+    chosen: tuple[str, ...] = ()  # the names of the file and the task, as --select takes them
     warnings: list[str] = field(default_factory=list)
 
     @classmethod
@@ -66,9 +69,9 @@ class Rows:
         return cls(
             place=lambda index: rows[index].place,
             frames=np.array([row.frame for row in rows], np.float64),
-            ids=[row.id for row in rows],
+            ids=Names.of(row.id or "" for row in rows),
             values=np.array([row.box for row in rows], np.float64).reshape(-1, 4),
-            classes=[row.class_ for row in rows],
+            classes=Names.of(row.class_ for row in rows),
             scores=np.array([math.nan if row.score is None else row.score for row in rows]),
             roles=np.array([row.role for row in rows], np.uint8),
             **facts,
@@ -80,8 +83,9 @@ class Rows:
             ~((frames >= 0) & (frames <= MAX_FRAME_NUMBER) & (frames == np.floor(frames))),
             lambda i: f"the frame must be a whole number from 0 to 10^15, not {frames[i]:g}",
         )
+        valid = (values >= -MAX_COORDINATE) & (values <= MAX_COORDINATE)
         self.refuse(
-            ~(np.abs(values).max(axis=1) <= MAX_COORDINATE),
+            np.zeros(0, np.bool_) if valid.all() else valid.sum(axis=1) < 4,
             lambda i: f"coordinates must be finite and within ±10^12, not {values[i].tolist()}",
         )
         self.refuse(
@@ -93,18 +97,6 @@ class Rows:
         if bad.any():
             index = int(bad.argmax())
             raise InputError(f"{self.place(index)}: {cause(index)}")
-
-
-def choose(sequences: Mapping[str, T], what: str, reading: Reading) -> tuple[str, T]:
-    """The only sequence in a file, or the one that --select names, after its name."""
-    names = list(sequences)
-    if len(names) > 1:
-        prefixes = tuple(f"{name}/" for name in reading.select)
-        exact = [name for name in names if name in reading.select]
-        names = exact or [name for name in names if name.startswith(prefixes)] or names
-    if len(names) != 1:
-        raise InputError(f"holds {len(names)} {what}; choose one with --select: {listing(names)}")
-    return names[0], sequences[names[0]]
 
 
 def frame_rate(times: Mapping[int, float]) -> float | None:
@@ -141,13 +133,16 @@ def to_frames(rows: Rows, side: Side, reading: Reading) -> Frames:
     )
     if rows.points and convention:
         raise InputError(f"holds points, so --{side[:-1]}-boxes does not apply")
-    boxes = to_corners(rows.values, convention or rows.convention) * np.tile(scale, 2)
 
-    keep = np.ones(len(boxes), np.bool_) if rows.used is None else rows.used.copy()
+    keep = np.ones(len(rows.frames), np.bool_) if rows.used is None else rows.used.copy()
+    roles = rows.roles
+    if rows.regions is not None:
+        keep |= rows.regions
+        roles = np.where(rows.regions, REGION, roles).astype(np.uint8)
     if reading.drop_class:
-        keep &= np.array([name not in reading.drop_class for name in rows.classes], np.bool_)
-    nameless = np.array([id_ is None for id_ in rows.ids], np.bool_)
-    anonymous = int((nameless & keep & (rows.roles == Role.SCORED)).sum())
+        keep &= ~rows.classes.among(reading.drop_class)
+    nameless = rows.ids.among({""})
+    anonymous = int((nameless & keep & (roles == Role.SCORED.value)).sum())
     if anonymous and side == "tracks":
         keep &= ~nameless
         rows.warnings.append(f"dropped {counted(anonymous, 'untracked detection')} (no id, or -1)")
@@ -157,20 +152,29 @@ def to_frames(rows: Rows, side: Side, reading: Reading) -> Frames:
         )
 
     kept = np.flatnonzero(keep)
-    indexes = kept.tolist()
-    frames = Frames.from_rows(
-        rows.frames[kept],
-        [rows.ids[index] or f"\0{index}" for index in indexes],
-        boxes[kept],
-        numbers=rows.frames if rows.listed is None else rows.listed,
+    row_frames = rows.frames[kept].astype(np.int64)
+    ids, classes = _with_own_ids(rows.ids, nameless).take(kept), rows.classes.take(kept)
+    order = _stable_order(row_frames)
+    kept = kept[order]
+    numbers = _distinct(np.append(rows.frames, rows.listed or ()).astype(np.int64))
+    boxes = to_corners(rows.values.take(kept, axis=0), convention or rows.convention)
+    if scale != (1, 1):
+        boxes *= np.tile(scale, 2)
+    frames = Frames(
+        numbers=numbers,
+        starts=np.append(row_frames[order].searchsorted(numbers), len(kept)),
+        ids=ids.codes[order],
+        id_names=ids.names,
+        boxes=boxes,
         scores=rows.scores[kept],
-        classes=[rows.classes[index] for index in indexes],
-        roles=rows.roles[kept],
+        classes=classes.codes[order],
+        class_names=classes.names,
+        roles=roles[kept],
     )
     if len(frames):
         fullest = frames.counts.argmax()
         at_most(MAX_IN_FRAME, frames.counts[fullest], f"boxes in frame {frames.numbers[fullest]}")
-    _check_repeats(frames, rows, kept[np.argsort(rows.frames[kept], kind="stable")], side)
+    _check_repeats(frames, rows, kept, side)
     return replace(
         frames,
         times=np.array([rows.times[n] for n in frames.numbers.tolist()]) if rows.times else None,
@@ -180,9 +184,33 @@ def to_frames(rows: Rows, side: Side, reading: Reading) -> Frames:
     )
 
 
+def _with_own_ids(ids: Names, nameless: Bools) -> Names:
+    """Each box without an id gets one that no file can spell."""
+    if not len(rows := np.flatnonzero(nameless)):
+        return ids
+    codes = ids.codes.copy()
+    codes[rows] = len(ids.names) + np.arange(len(rows))
+    return Names(codes, [*ids.names, *(f"\0{row}" for row in rows.tolist())])
+
+
+def _stable_order(frames: Ints) -> Ints:
+    """Up to 16 bits, NumPy sorts in linear time."""
+    return frames.astype(np.min_scalar_type(frames.max(initial=0))).argsort(kind="stable")
+
+
+def _distinct(values: Ints) -> Ints:
+    values.sort()
+    return values[np.diff(values, prepend=-1) > 0]
+
+
 def _check_repeats(frames: Frames, rows: Rows, origins: Ints, side: Side) -> None:
     """Refuse an id on two labels of a frame. Scoring settles it for tracks, so only warn there."""
-    scored = np.flatnonzero(frames.roles == Role.SCORED)
+    scored = np.flatnonzero(frames.roles == Role.SCORED.value)
+    pairs = (np.arange(len(frames)).repeat(frames.counts) * len(frames.id_names) + frames.ids)[
+        scored
+    ]
+    if len(_distinct(pairs)) == len(scored):
+        return
     columns = [frames.row_frames, frames.ids] + [frames.classes] * (side == "tracks")
     keys = np.array(columns)[:, scored]
     order = np.lexsort(keys)

@@ -9,6 +9,7 @@ from trackwatch.client.messages import is_untracked
 from trackwatch.model.errors import InputError
 
 NO_VALUE = {"", "none", "null", "nan", "na", "n/a", "#n/a", "<na>"}
+_SPREADSHEET_ERROR = re.compile(r"#[^\sa-z]{3,12}[!?]|#{3,}")  # such as #REF! or #DIV/0!
 _NUMBER = re.compile(r"[+-]?[0-9]{1,40}([.,][0-9]{0,40})?(?P<exponent>[eE][+-][0-9]{1,2})?")
 
 
@@ -17,8 +18,12 @@ def id_of(value: int | float | str | None) -> str | None:
     if type(value) is int:
         return None if is_untracked(value) else str(value)
     text = str(value).strip()
+    if text.isascii() and text.isdigit() and len(text) < 19:
+        return str(int(text))
     if text.lower() in NO_VALUE:
         return None
+    if _SPREADSHEET_ERROR.fullmatch(text):
+        raise InputError(f"{text!r} is a spreadsheet's error, not an id")
     if not (match := _NUMBER.fullmatch(text)):
         return text
     number = Decimal(text.replace(",", "."))

@@ -29,7 +29,8 @@ SPELLINGS = {
     "header": HEADER + CLEAN,
     "title and header": "Gate 2, north side\nExported 2026-03-01 14:30\n\n" + HEADER + CLEAN,
     "title alone": "[draft] 2026 labels\n" + CLEAN,
-    "header in another language": "Bild,Nr,links,oben,Breite,Höhe\n" + CLEAN,
+    "header as a comment": "# " + HEADER + CLEAN,
+    "units below the header": HEADER + "no,no,px,px,px,px,%,m,m,m\n" + CLEAN,
     "comments": "# 1 2 3 4 5 6\n" + CLEAN + "# the end\n",
     "pandas' header": "0,1,2,3,4,5,6,7,8,9\n" + CLEAN,
     "pandas' header of six columns": "0,1,2,3,4,5\n" + each_row(lambda row: row[:6]),
@@ -39,7 +40,7 @@ SPELLINGS = {
     "other order": "h,w,y,x,Track ID,note,Frame\n" + each_row(lambda r: [*r[5:0:-1], "a", r[0]]),
     "supervision's CSV": "x_min,y_min,x_max,y_max,class_id,confidence,tracker_id,frame_index\n"
     + "".join("{},{},{},{},0,1,{},{}\n".format(*b.corners, b.id, b.frame) for b in BOXES),
-    "id before frame": "id,frame,p,q,r,s\n" + each_row(lambda row: [row[1], row[0], *row[2:6]]),
+    "id before frame": "id,frame,x,y,w,h\n" + each_row(lambda row: [row[1], row[0], *row[2:6]]),
     "tabs and spaces": CLEAN.replace(",", "\t", 2).replace(",", " "),
     "picture's size beside corners": "frame,id,width,height,x1,y1,x2,y2,p,q,r\n"
     + "".join("{},{},640,480,{},{},{},{},0,0,0\n".format(*b[:2], *b.corners) for b in BOXES),
@@ -109,13 +110,18 @@ def test_encodings_and_line_ends_in_every_format(tmp_path, write, read, resave):
         ('999,1,5,5,9,9\n"1,000",1,5,5,9,9\n', "line 2: '1,000' may have"),
         ("1,1.15292E+18,5,5,9,9\n", "line 1: the id 1.15292E+18 has lost its last digits"),
         ('1,1,5,5,9,9\n2,"a,5,5,9,9\n3,a",5,5,9,9\n', "line 2: a quotation mark is not closed"),
-        ("id,score,left,top,w,h,x\n1,1,5,5,9,9,0\n", "names no `frame` column"),
-        ("n,frame,id,p,q,r,s\n0,1,1,5,5,9,9\n", "names no left, top, width and height"),
+        ("id,score,left,top,w,h,x\n1,1,5,5,9,9,0\n", "names no frame (found: id in 'id'"),
+        ("n,frame,id,p,q,r,s\n0,1,1,5,5,9,9\n", "names no box"),
+        ("Bild,Nr,links,oben,Breite,Höhe\n1,1,5,5,9,9", "names no frame, id or box"),
+        ("frame,id,x,y,w,h\n1,1,1,5,5,9,9", "line 2: 7 columns"),
+        ("1,1,5,5,9,9\n2,#REF!,5,5,9,9", "line 2: '#REF!' is a spreadsheet's error"),
+        ("1,1,5,5,9,9\n#N/A,1,5,5,9,9", "line 2: '#N/A' is not a number"),
+        ("1,1,5,5,9,9\n2,1,5,5,9\n3,1,5,5,9,9,1", "line 2: a value is missing"),
         ('// a note\n{"type": "tracks"}', "line 1: not valid JSON"),
         ('[]\n[{"name": "\\ud800"}]', "line 2: a text has half of a \\u escape pair"),
         (HEADER + "1,1,5,5,5,5,9,5,9,5,1,-1\n", "line 2: 12 columns"),
         ("Dear reader,\nthese are not tracks.\n", "line 1: 'Dear reader,' starts no format"),
-        ("0 0.5 0.5 0.1 0.2\n", "line 1: a value is missing"),
+        ("0 0.5 0.5 0.1 0.2\n", "is YOLO text"),
         ("\x89PNG\r\n\x1a\n\0\0\0\rIHDR", "is not text"),
         ('[]\n[]\n[{"box": \n', "line 3: not valid JSON"),
         ('{"name": "settings"}', "line 1: is JSON, but not from"),
@@ -132,8 +138,8 @@ def test_a_thousands_separator_that_can_be_nothing_else(tmp_path, left):
     assert frames.boxes[0, 0] == 1234.5
 
 
-@pytest.mark.parametrize(("heading", "scored"), [("conf", 0), ("gültig", 0), ("occluded", 1)])
-def test_the_seventh_column_is_the_mark_unless_named_otherwise(tmp_path, heading, scored):
+@pytest.mark.parametrize(("heading", "scored"), [("conf", 0), ("gültig", 1), ("occluded", 1)])
+def test_the_seventh_column_is_the_mark_only_if_named_so(tmp_path, heading, scored):
     path = save(tmp_path / "a", f"frame,id,x,y,w,h,{heading}\n1,1,5,5,9,9,0")
     assert len(read_labels(path, Reading()).frames.ids) == scored
 

@@ -1,0 +1,114 @@
+"""What the columns of a table mean, from its header or from --label-columns and --track-columns."""
+
+from __future__ import annotations
+
+import re
+from collections import defaultdict
+from collections.abc import Sequence
+from typing import TypeAlias
+
+from trackwatch.formats.boxes import Convention
+from trackwatch.formats.reading import Side
+from trackwatch.formats.rows import listing
+from trackwatch.model.errors import InputError
+
+# For each meaning, the positions of the columns that claim it. The reader checks that they agree.
+Layout: TypeAlias = dict[str, list[int]]
+
+BOXES: dict[Convention, tuple[str, ...]] = {
+    "xyxy": ("left", "top", "right", "bottom"),
+    "xywh": ("left", "top", "width", "height"),
+    "cxcywh": ("cx", "cy", "width", "height"),
+}
+_OBJECTS = (
+    "track tracker tracking tracklet trajectory object obj target instance global agent "
+    "person pedestrian player vehicle car animal"
+)
+# In lower case, without punctuation or a prefix such as "bb_".
+_HEADINGS = {
+    "frame": "frame frameid framenumber framenum frameno framenr frameidx frameindex",
+    "id": " ".join(f"{word}id" for word in _OBJECTS.split()) + " id track identity",
+    "left": "left x1 xmin minx xtl x0 x",
+    "top": "top y1 ymin miny ytl y0 y",
+    "right": "right x2 xmax maxx xbr",
+    "bottom": "bottom y2 ymax maxy ybr",
+    "width": "width w",
+    "height": "height h",
+    "cx": "cx xc xcenter centerx xcentre centrex",
+    "cy": "cy yc ycenter centery ycentre centrey",
+    "confidence": "conf confidence score",
+    "mark": "mark flag notignored active consider",
+    "class": "class classid cls category categoryid objectcategory label classname",
+    "video": "video videoid videoname sequence sequencename camera cameraid cam clip stream",
+    "truncation": "truncation",
+    "occlusion": "occlusion",
+}
+_MEANINGS = {word: meaning for meaning, words in _HEADINGS.items() for word in words.split()}
+
+
+def layout_of(headings: Sequence[str]) -> Layout:
+    """A column under a heading that is not known is not read."""
+    words, meanings = [_word(heading) for heading in headings], dict(_MEANINGS)
+    if {"x0", "y0"} & set(words):
+        meanings |= {"x1": "right", "y1": "bottom"}
+    found: Layout = defaultdict(list)
+    for word, meaning in meanings.items():
+        found[meaning] += [at for at, each in enumerate(words) if each == word]
+    # Beside corners, or with a z as in MOTChallenge's header, a bare x and y are some other point.
+    if "z" in words or found["right"]:
+        for meaning, bare in ("left", "x"), ("top", "y"):
+            found[meaning] = [at for at in found[meaning] if words[at] != bare] or found[meaning]
+    return {meaning: positions for meaning, positions in found.items() if positions}
+
+
+def named_layout(columns: Sequence[str], headings: Sequence[str], side: Side) -> Layout:
+    """From the option: every column's name in order, or MEANING=HEADING for some."""
+    pairs = [column.partition("=") for column in columns]
+    for name, _, _ in pairs:
+        if _word(name) not in _MEANINGS and name not in ("", "-"):
+            raise InputError(
+                f"{option(side)} does not know {name!r}; it takes {', '.join(_HEADINGS)}, "
+                "and - for a column that is not read"
+            )
+    if not any(equals for _, equals, _ in pairs):
+        return layout_of(columns)
+    given: Layout = defaultdict(list)
+    spelled = [heading.strip(" #").casefold() for heading in headings]
+    for name, _, heading in pairs:
+        if heading.strip().casefold() not in spelled:
+            has = f"the header has {listing(headings)}" if headings else "the file has no header"
+            raise InputError(f"{option(side)} names the heading {heading!r}, and {has}")
+        given[_MEANINGS.get(_word(name), "")].append(spelled.index(heading.strip().casefold()))
+    taken = {at for positions in given.values() for at in positions}
+    rest = layout_of(["" if at in taken else heading for at, heading in enumerate(headings)])
+    return rest | {meaning: positions for meaning, positions in given.items() if meaning}
+
+
+def lacking(layout: Layout) -> list[str]:
+    missing = [meaning for meaning in ("frame", "id") if meaning not in layout]
+    return missing + ["box"] * (not conventions(layout))
+
+
+def conventions(layout: Layout) -> list[Convention]:
+    return [name for name, meanings in BOXES.items() if layout.keys() >= set(meanings)]
+
+
+def unsettled(layout: Layout, headings: Sequence[str], side: Side) -> str:
+    """What a header lacks, what was found in it, and how to name the columns."""
+    found = ", ".join(f"{meaning} in {headings[at[0]]!r}" for meaning, at in layout.items())
+    read = {at for positions in layout.values() for at in positions}
+    others = [heading for at, heading in enumerate(headings) if at not in read and heading]
+    missing = " or ".join(", ".join(lacking(layout)).rsplit(", ", 1))
+    return (
+        f"names no {missing} (found: {found or 'nothing'}"
+        f"{f'; not known: {listing(others)}' if others else ''}); name every column in order, as "
+        f"{option(side)} frame,id,left,top,width,height, or some, as {option(side)} id=HEADING"
+    )
+
+
+def option(side: Side) -> str:
+    return f"--{side[:-1]}-columns"
+
+
+def _word(heading: str) -> str:
+    return re.sub("^(bbox|bb|box)(?!id$)|(px|pixels)$", "", re.sub(r"[\W_]", "", heading.lower()))

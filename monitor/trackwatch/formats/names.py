@@ -1,0 +1,73 @@
+"""A column of names, such as ids or classes, held without a Python object for each row."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Container, Iterable, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from trackwatch.model.frames import Bools, Floats, Ints
+
+
+@dataclass(frozen=True)
+class Names:
+    codes: Ints  # for each row, an index into `names`
+    names: list[str]  # distinct; "" is no name
+
+    @classmethod
+    def of(cls, cells: Iterable[str]) -> Names:
+        seen: dict[str, int] = {}
+        codes = np.array([seen.setdefault(cell, len(seen)) for cell in cells], np.int64)
+        return cls(codes, list(seen))
+
+    @classmethod
+    def blank(cls, count: int) -> Names:
+        return cls(np.zeros(count, np.int64), [""])
+
+    @classmethod
+    def of_numbers(cls, values: Floats) -> Names:
+        """`values` must not be empty."""
+        whole, low = values.astype(np.int64), values.min()
+        if (whole == values).all() and values.max() - low < 100_000:  # a table beats a sort
+            whole -= int(low)
+            used = np.bincount(whole) > 0
+            codes, distinct = (used.cumsum() - 1)[whole], used.nonzero()[0] + low
+        else:
+            distinct, codes = np.unique(values, return_inverse=True)
+        return cls(codes, [repr(value).removesuffix(".0") for value in distinct.tolist()])
+
+    @classmethod
+    def concat(cls, pieces: Sequence[Names]) -> Names:
+        seen: dict[str, int] = {}
+        codes = [
+            piece.map(lambda name: seen.setdefault(name, len(seen)), np.int64) for piece in pieces
+        ]
+        return cls(np.concatenate([np.zeros(0, np.int64), *codes]), list(seen))
+
+    def __getitem__(self, row: int) -> str:
+        return self.names[int(self.codes[row])]
+
+    def take(self, rows: Ints | Bools | slice) -> Names:
+        """These rows, with only their names, in order of first appearance."""
+        codes = self.codes[rows]
+        first = np.full(len(self.names), len(codes))
+        np.minimum.at(first, codes, np.arange(len(codes)))
+        order = first.argsort()
+        used = order[: np.count_nonzero(first < len(codes))].tolist()
+        return Names(order.argsort()[codes], [self.names[code] for code in used])
+
+    def renamed(self, rename: Callable[[str], str]) -> Names:
+        """Names that become equal are merged."""
+        new = Names.of(map(rename, self.names))
+        merged = len(new.names) < len(self.names)
+        return Names(new.codes[self.codes] if merged else self.codes, new.names)
+
+    def map(self, value_of: Callable[[str], object], dtype: type) -> Any:
+        """An array with each row's value."""
+        return np.array([value_of(name) for name in self.names], dtype)[self.codes]
+
+    def among(self, names: Container[str]) -> Bools:
+        found: Bools = self.map(names.__contains__, np.bool_)
+        return found

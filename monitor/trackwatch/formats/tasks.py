@@ -1,0 +1,42 @@
+"""The sequences in a file: the tasks of an export, or its videos, streams, clips or runs."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Literal, TypeAlias
+
+from trackwatch.formats.reading import Reading
+from trackwatch.formats.rows import Rows, listing
+from trackwatch.model.errors import InputError
+
+# "empty" has no box, "unlabelled" has no annotation, and "predicted" a model's.
+State: TypeAlias = Literal["labelled", "empty", "unlabelled", "skipped", "predicted"]
+
+
+@dataclass(frozen=True)
+class Task:
+    name: str  # what --select takes
+    rows: Callable[[Reading], Rows]  # not called until needed, so that errors stay with their task
+    kind: str = "tasks"  # what its format calls several of them
+    sources: tuple[str, ...] = ()  # every text that may name the footage
+    state: State = "labelled"
+    pictures: int | None = None  # how many the footage has
+    images: Mapping[int, str] = field(default_factory=dict)  # each frame's file name
+    submitted: bool = False  # somebody said that it is finished, which only Label Studio records
+    choices: tuple[str, ...] = ()  # what was ticked for the task as a whole
+    path: Path = Path()  # the file or folder that the user named
+
+
+def selected(names: Sequence[str], reading: Reading) -> list[str]:
+    """Those that --select names, whole or up to a "/". All, if it names none of them."""
+    prefixes = tuple(f"{name}/" for name in reading.select)
+    exact = [name for name in names if name in reading.select]
+    return exact or [name for name in names if name.startswith(prefixes)] or list(names)
+
+
+def choose(names: Sequence[str], kind: str, reading: Reading) -> str:
+    if len(names := selected(names, reading)) != 1:
+        raise InputError(f"holds {len(names)} {kind}; choose one with --select: {listing(names)}")
+    return names[0]
