@@ -39,7 +39,7 @@ def render_video(
     on_frame: Callable[[int, int], object] = lambda done, total: None,
 ) -> None:
     """Draw on every picture of a recording's one file, or without one on a plain background."""
-    _protect(recording, output)
+    protect(recording, output)
     if recording and recording.by_time:
         raise ValueError("a whole video is drawn by frame number, not by time")
     if recording and recording.file:
@@ -85,7 +85,7 @@ def render_clip(
 
     Video that cannot be read gives a plain background, or with `strict` a VideoError.
     """
-    _protect(recording, output)
+    protect(recording, output)
     first, last = clip_range(switch, scene.fps)
     known = scene.tracks.numbers
     if not (numbers := known[(known >= first) & (known <= last)].tolist()):
@@ -105,7 +105,7 @@ def render_thumbnail(
     scene: Scene, switch: Switch, output: Path, recording: Recording | None = None
 ) -> str | None:
     """The object before and after, 480 × 270, as JPEG or PNG. Returns what Clip.problem would."""
-    _protect(recording, output)
+    protect(recording, output)
     finder = PictureFinder(scene, still_frames(scene, [switch]), recording, strict=False)
     (card,) = filled([Card(Stage(scene, finder.size), switch, Pen(2), small=True)], finder)
     write_picture(output, card.image)
@@ -114,7 +114,7 @@ def render_thumbnail(
 
 def render_sheet(scene: Scene, output: Path, recording: Recording | None = None) -> None:
     """One picture with a card for each switch, up to SHEET_SWITCHES of them."""
-    _protect(recording, output)
+    protect(recording, output)
     switches = sorted(scene.switches, key=lambda switch: switch.frame)[:SHEET_SWITCHES]
     finder = PictureFinder(scene, still_frames(scene, switches), recording, strict=True)
     stage, pen = Stage(scene, finder.size), Pen(1.25)
@@ -136,7 +136,7 @@ def render_sheet(scene: Scene, output: Path, recording: Recording | None = None)
     write_picture(output, sheet)
 
 
-def _protect(recording: Recording | None, output: Path) -> None:
+def protect(recording: Recording | None, output: Path) -> None:
     if recording and recording.file:
         video = Path(recording.file).resolve()
         if output.resolve() == video or (
