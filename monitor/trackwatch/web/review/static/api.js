@@ -2,16 +2,16 @@
 const TOKEN = "The monitor wants its token. Reload the page and give the token as the password.";
 
 /** The text of the reply. An Error has `status` if the monitor refused, and the reply as `text`. */
-export async function askText(address, { method = "GET", body, seconds = 10 } = {}) {
+export async function askText(address, { method = "GET", body, seconds = 10, signal } = {}) {
   let response, text;
   try {
     // Not relative to the page's own address, which may hold a password that fetch refuses.
     response = await fetch(new URL(address, location.origin + location.pathname), {
       method,
-      body: body === undefined ? undefined : JSON.stringify(body),
+      body: body instanceof Blob ? body : JSON.stringify(body),
       headers: { "X-Requested-With": "trackwatch" }, // so that a 401 opens no dialog
-      keepalive: method !== "GET",
-      signal: AbortSignal.timeout(seconds * 1000),
+      keepalive: method !== "GET" && !(body instanceof Blob), // which allows only 64 kB
+      signal: AbortSignal.any([AbortSignal.timeout(seconds * 1000), ...(signal ? [signal] : [])]),
     });
     text = await response.text();
   } catch (error) {
