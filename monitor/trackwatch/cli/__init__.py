@@ -1,11 +1,16 @@
 """The command line. Each command lives in the module of its name."""
 
+import atexit
+import gc
 import os
 
 
 def main() -> None:
     # Our matrices are small. A pool of BLAS threads only slows NumPy's import and our own workers.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    # Imports make many objects and little garbage, and looking for it costs a fifth of start-up.
+    gc.set_threshold(100_000)
+    atexit.register(gc.freeze)
     # Imported here because every process that `serve` spawns imports this module again.
     from trackwatch.cli.app import run
 

@@ -9,7 +9,7 @@ from typing import Any, Generic, TypeVar
 import numpy as np
 
 from trackwatch.alignment import check
-from trackwatch.formats import Pair, Reading, read_pair
+from trackwatch.formats import Pair, Reading, read_pair, read_pairs
 from trackwatch.formats.benchmark import Benchmark, BenchmarkSequence
 from trackwatch.metrics.estimate import Presence, span_of
 from trackwatch.metrics.paired import score_part
@@ -123,9 +123,12 @@ def settings_of(
 def pairs_of(job: Job, outcome: Outcome[Any]) -> Iterator[tuple[str, Pair]]:
     """Each tracker's files. Every frame counts as labelled, as in TrackEval, unless few are."""
     labels, reading = job.sequence.labels or "", job.reading
-    for tracker, tracks in job.sequence.tracks.items():
+    dense = replace(reading, label_every=reading.label_every or 1)
+    paths = list(job.sequence.tracks.values())
+    pairs = read_pairs(labels, paths, dense)
+    for done, (tracker, tracks) in enumerate(job.sequence.tracks.items(), 1):
         try:
-            pair = read_pair(labels, tracks, replace(reading, label_every=reading.label_every or 1))
+            pair = next(pairs)
             with_boxes = pair.labels.numbers[pair.labels.counts > 0]
             if not reading.label_every and len(with_boxes) > 1 and np.diff(with_boxes).min() > 1:
                 pair = read_pair(labels, tracks, reading)
@@ -137,6 +140,7 @@ def pairs_of(job: Job, outcome: Outcome[Any]) -> Iterator[tuple[str, Pair]]:
                 require_confidences(pair, tracks)
         except InputError as error:
             outcome.errors += {str(error)} - set(outcome.errors)
+            pairs = read_pairs(labels, paths[done:], dense)
             continue
         outcome.warnings += [text for text in pair.warnings if text not in outcome.warnings]
         yield tracker, pair

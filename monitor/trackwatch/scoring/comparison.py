@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from trackwatch.alignment import check
-from trackwatch.formats import Pair, Reading, read_pair
+from trackwatch.formats import Pair, Reading, read_pairs
 from trackwatch.formats.benchmark import Choice, find_benchmark, is_benchmark, names_of
 from trackwatch.formats.reading import Rules
 from trackwatch.metrics.estimate import Presence, span_of, switch_moment
@@ -96,7 +96,7 @@ def compare_paths(
     if len(tracks) < 2:
         raise InputError("give the labels, the first tracker's output, and at least one other's")
     names = names_of_files(tracks)
-    pairs = [read_pair(labels, path, reading) for path in tracks]
+    pairs = list(read_pairs(labels, tracks, reading))
     notes = []
     for path, pair in zip(tracks, pairs, strict=True):
         if scoring.confidence is not None:

@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 import signal
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from concurrent.futures import ProcessPoolExecutor
+from concurrent import futures  # it loads multiprocessing only once a pool is asked for
 from contextlib import contextmanager
 from typing import Any, TypeVar
 
@@ -25,7 +25,9 @@ def results_on_all_cores(
         yield map(function, jobs)
         return
     ignore_interrupts = signal.SIGINT, signal.SIG_IGN
-    pool = ProcessPoolExecutor(workers, initializer=signal.signal, initargs=ignore_interrupts)
+    pool = futures.ProcessPoolExecutor(
+        workers, initializer=signal.signal, initargs=ignore_interrupts
+    )
     try:
         yield pool.map(function, jobs)
     finally:

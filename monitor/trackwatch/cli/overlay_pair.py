@@ -1,0 +1,54 @@
+"""`trackwatch overlay --other-tracks`: two trackers side by side."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+from pathlib import Path
+
+from trackwatch.cli.console import out, progress, warn
+from trackwatch.formats import Reading, read_pairs
+from trackwatch.formats.rows import counted
+from trackwatch.metrics.scoring import Scoring
+from trackwatch.scoring.comparison import compare_pairs, names_of_files
+from trackwatch_overlays import Recording
+from trackwatch_overlays.scene import Scene, Switch
+from trackwatch_overlays.side_by_side import Side, render_both, render_differing_switch
+
+
+def sides_of(
+    scenes: dict[Path, Scene], labels: Path | None, reading: Reading, scoring: Scoring
+) -> tuple[Side, Side]:
+    """The scenes of two files of tracks, each with only the switches that the other lacks."""
+    names, (first, other) = names_of_files(list(scenes)), scenes.values()
+    if labels:
+        reading, notes = replace(reading, fps=first.fps, size=first.size), list[str]()
+        pairs = read_pairs(labels, scenes, reading)
+        found = compare_pairs(dict(zip(names, pairs, strict=True)), scoring, notes)
+        for note in notes:
+            warn(note)
+        fields = "from_id", "to_id", "after_frame", "by_frame", "frame", "label_id", "kind"
+        first, other = (
+            replace(scene, switches=[Switch(*(each[name] for name in fields)) for each in own])
+            for scene, own in ((first, found.mended), (other, found.added))
+        )
+    return Side(names[0], first), Side(names[1], other)
+
+
+def write_sides(
+    sides: tuple[Side, Side], recording: Recording | None, output: Path | None, clips: Path | None
+) -> None:
+    if output:
+        with progress() as bar:
+            task = bar.add_task("Drawing", total=None)
+            render_both(
+                sides, output, recording, lambda at, of: bar.update(task, completed=at, total=of)
+            )
+        out.print(f"Wrote {output}", soft_wrap=True)
+    if clips:
+        switches = [(index, each) for index in (0, 1) for each in sides[index].scene.switches]
+        switches.sort(key=lambda entry: entry[1].frame)
+        with progress() as bar:
+            for count, (index, switch) in enumerate(bar.track(switches, description="Excerpts"), 1):
+                path = clips / f"{('mended', 'added')[index]}-{count:04}-frame-{switch.frame}.mp4"
+                render_differing_switch(sides, index, switch, path, recording, strict=True)
+        out.print(f"Wrote {counted(len(switches), 'excerpt')} to {clips}", soft_wrap=True)
