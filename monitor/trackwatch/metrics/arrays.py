@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator
 from itertools import pairwise
 from typing import Any
 
@@ -55,13 +55,13 @@ def compact(keys: Ints, size: int) -> tuple[Ints, Ints]:
     return distinct, places[keys]
 
 
-def recoded(keys: Ints, size: int, code_of: Any) -> Ints:
-    """`code_of(key)` for each of the keys, which are below `size`.
+def recoded(keys: Ints, size: int, encode: Callable[[Ints], Iterable[int]]) -> Ints:
+    """The code of each key below `size`.
 
-    It meets the keys in order of first appearance, and may be spared their repeats.
+    `encode` gets the keys in order of first appearance, and may be spared their repeats.
     """
     if len(keys) <= _FEW:
-        return np.fromiter(map(code_of, keys.tolist()), np.int64, len(keys))
+        return np.fromiter(encode(keys), np.int64, len(keys))
     places = keys
     if size > 2 * len(keys):
         distinct, places = compact(keys, size)
@@ -70,7 +70,7 @@ def recoded(keys: Ints, size: int, code_of: Any) -> Ints:
     np.minimum.at(first, places, np.arange(len(keys)))
     first = np.sort(first[first < len(keys)])
     codes = np.empty(size, np.int64)
-    codes[places[first]] = list(map(code_of, keys[first].tolist()))
+    codes[places[first]] = np.fromiter(encode(keys[first]), np.int64, len(first))
     return codes.take(places)
 
 

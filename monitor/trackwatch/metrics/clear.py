@@ -20,6 +20,7 @@ from trackwatch.metrics.similarity import EPSILON
 from trackwatch.model.frames import Bools, Ints
 
 _BONUS = 1000  # for keeping a partner: more than any overlap can make up for
+_Match = tuple[int, int, int]  # a track, a step and a pair
 _NEVER = -1, -1, -1
 _FEW = 40  # undecided pairs that are quicker to go through than to take another round over
 
@@ -33,7 +34,7 @@ class Clear:
         self.resumed = Growing(np.int64)
         self._by_class = by_class
         self._steps: dict[int | None, int] = {}  # taken so far, in each class or in all
-        self._last: dict[int, tuple[int, int, int]] = {}  # label's last match: track, step, pair
+        self._last: dict[int, _Match] = {}  # of each label
 
     def extend(self, new: Overlaps, links: Ints, link_count: int, threshold: float) -> None:
         """`links` has the link of each new pair."""
@@ -42,12 +43,9 @@ class Clear:
         steps = self._count_steps(new)
         if len(close):
             streaks = _Streaks(new, close, links, link_count, steps)
-            starts = streaks.labels, streaks.tracks, streaks.steps[streaks.heads]
-            carried = [
-                (last := self._last.get(label, _NEVER))[0] == track and last[1] == step - 1
-                for label, track, step in zip(*(each.tolist() for each in starts), strict=True)
-            ]
-            matched[streaks.pairs] = streaks.decide(carried)
+            if self._last:
+                streaks.carry_on(self._last)
+            matched[streaks.pairs] = streaks.decide()
             if new.labels.identities:
                 self._remember(streaks)
         self.matched.append(matched)
@@ -116,16 +114,22 @@ class _Streaks:
         self.labels = new.labels.ids[self._rows[self.heads]]
         self.tracks = new.tracks.ids[self._columns[self.heads]]
 
-    def decide(self, carried: list[bool]) -> Bools:
-        """Which places are matches. `carried` marks the streaks that were matched a step before."""
-        np.copyto(self.begins, self.heads - 1, where=carried)
-        every = np.arange(len(self.pairs))
-        rows, columns = self._rows, self._columns
-        alone = (np.bincount(rows).take(rows) + np.bincount(columns).take(columns) == 2).nonzero()[
-            0
+    def carry_on(self, last_matches: dict[int, _Match]) -> None:
+        """Take up the streaks that were matched in the last step of the batch before."""
+        starts = self.labels.tolist(), self.tracks.tolist(), self.steps[self.heads].tolist()
+        carried = [
+            (last := last_matches.get(label, _NEVER))[0] == track and last[1] == step - 1
+            for label, track, step in zip(*starts, strict=True)
         ]
+        np.copyto(self.begins, self.heads - 1, where=carried)
+
+    def decide(self) -> Bools:
+        """Which places are matches."""
+        rows, columns = self._rows, self._columns
+        shared = np.bincount(rows).take(rows) + np.bincount(columns).take(columns) > 2
+        alone = (~shared).nonzero()[0]
         np.minimum.at(self.begins, self._streak[alone], alone)
-        undecided = self._undecided(every)
+        undecided = self._undecided(shared.nonzero()[0])
         while len(undecided) > _FEW:
             before = len(undecided)
             self._begin_where_certain(undecided)
@@ -134,7 +138,7 @@ class _Streaks:
                 break
         if len(undecided):
             self._go_through(undecided)
-        matches: Bools = every >= self.begins[self._streak]
+        matches: Bools = np.arange(len(rows)) >= self.begins.take(self._streak)
         return matches
 
     def _undecided(self, places: Ints) -> Ints:

@@ -1,24 +1,20 @@
-"""Checks and copies the columns that a caller hands over, and gathers them into `Frames`."""
+"""Checks and copies the columns that a caller hands over."""
 
 from __future__ import annotations
 
 import math
-import sys
 from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike, DTypeLike
 
-from trackwatch.metrics.arrays import recoded
+from trackwatch.metrics.arrays import compact
 from trackwatch.model.errors import InputError
 from trackwatch.model.frames import Floats, Frames, Ints
 
 NO_ID = 0  # the code of None, of negative ids and of 2^64 - 1
-_ARRAY, _FLOAT, _INTEGER = np.ndarray, np.dtype(np.float64), np.dtype(np.int64)
-_TOP_BYTES = slice(7 if sys.byteorder == "little" else 0, None, 8)
-# The top byte of a float holds its sign and most of its exponent. This table makes that byte
-# ASCII unless the number is NaN, infinite or above 10^140.
-_HUGE = bytes(0x80 * (byte & 0x7F > 0x5C) for byte in range(256))
+Side = tuple[Floats, dict[str, Any]]  # boxes or points, and the other columns by name
+_UNSET = {"scores": np.float64("nan"), "classes": np.int64(NO_ID), "roles": np.uint8(0)}
 
 
 class Names(dict[Any, int]):
@@ -64,15 +60,16 @@ class Names(dict[Any, int]):
 
     def of_integers(self, values: Ints) -> Ints:
         least, most = int(values.min(initial=0)), int(values.max(initial=0))
-        if most - least >= 2**63:
+        if most - least >= 2**63 - 1:
             return np.array([self[value] for value in values.tolist()], np.int64)
-        return recoded(values - least, most - least + 1, lambda key: self[key + least])
+        distinct, places = compact(values - least if least else values, most - least + 1)
+        return np.array([self[key + least] for key in distinct.tolist()], np.int64).take(places)
 
 
 def coordinates(argument: str, given: ArrayLike) -> Floats:
     """Four columns for boxes, or two for points."""
     try:
-        values = np.asarray(given, _FLOAT)
+        values = np.asarray(given, np.float64)
     except (TypeError, ValueError, OverflowError) as error:
         raise InputError(f"{argument} must be rows of numbers: {error}") from None
     if values.ndim != 2 or values.shape[1] not in (4, 2):
@@ -125,57 +122,10 @@ def frames_from(
         boxes=np.tile(boxes, 2) if points else boxes,
         class_names=classes.names,
         points=points,
-        **{name: _unset(name, count) for name in _UNSET if name not in columns} | columns,
+        **{name: unset(name, count) for name in _UNSET if name not in columns} | columns,
     )
 
 
-_UNSET = {"scores": np.float64("nan"), "classes": np.int64(NO_ID), "roles": np.uint8(0)}
-
-
-def _unset(name: str, count: int) -> Any:
+def unset(name: str, count: int) -> Any:
+    """An optional column that says nothing."""
     return np.full(count, _UNSET[name])
-
-
-class Rows:
-    """One side of the frames that wait to be scored, as bytes: these are quickest to append."""
-
-    def __init__(self) -> None:
-        self.integers: list[bytes] = []  # each frame's ids, or zeros if they are among `_optional`
-        self.coordinates: list[bytes] = []
-        self._optional: list[tuple[int, dict[str, Any]]] = []  # a frame, and its columns by name
-
-    def append(self, boxes: Floats, columns: dict[str, Any]) -> None:
-        self._optional.append((len(self.integers), columns))
-        self.integers.append(bytes(8 * len(boxes)))
-        self.coordinates.append(boxes.tobytes())
-
-    def frames(self, numbers: Ints, ids: Names, classes: Names) -> Frames:
-        sizes = np.fromiter(map(len, self.integers), np.int64, len(self.integers))
-        starts = np.concatenate([[0], (sizes // 8).cumsum()])
-        count = int(starts[-1])
-        boxes = np.frombuffer(b"".join(self.coordinates), _FLOAT)
-        columns = {"ids": ids.of_integers(np.frombuffer(b"".join(self.integers), _INTEGER))}
-        for frame, given in self._optional:
-            for name, values in given.items():
-                if name not in columns:
-                    columns[name] = _unset(name, count)
-                columns[name][starts[frame] : starts[frame + 1]] = values
-        boxes = boxes.reshape(count, -1) if count else np.zeros((0, 4))
-        return frames_from(numbers, starts, boxes, columns, ids, classes)
-
-
-def plain(ids: Any, boxes: Any) -> tuple[bytes, bytes] | None:
-    """Integer ids and sound boxes, as `Rows` holds them. None for all that needs a closer look."""
-    try:
-        if type(ids) is list:
-            ids = np.array(ids, _INTEGER) if {*map(type, ids)} == {int} else None
-        elif ids.dtype is not _INTEGER:
-            ids = ids.astype(_INTEGER, casting="safe") if ids.dtype.kind in "iu" else None
-        if type(boxes) is not _ARRAY or boxes.dtype is not _FLOAT:
-            boxes = np.asarray(boxes, _FLOAT)
-        if type(ids) is not _ARRAY or boxes.shape != (len(ids), 4) or ids.ndim != 1:
-            return None
-        data = boxes.tobytes()
-        return (ids.tobytes(), data) if data[_TOP_BYTES].translate(_HUGE).isascii() else None
-    except (AttributeError, TypeError, ValueError, OverflowError):
-        return None

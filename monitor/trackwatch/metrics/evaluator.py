@@ -13,12 +13,11 @@ from trackwatch.metrics.arrays import stable_order
 from trackwatch.metrics.columns import (
     NO_ID,
     Names,
-    Rows,
+    Side,
     column,
     coordinates,
     frame_numbers,
     frames_from,
-    plain,
 )
 from trackwatch.metrics.part import Part
 from trackwatch.metrics.scores import Scores, scores_by, scores_of
@@ -26,10 +25,9 @@ from trackwatch.metrics.scoring import Scoring, positive
 from trackwatch.metrics.screening import check_labels
 from trackwatch.metrics.switches import Switch, switches_of
 from trackwatch.metrics.totals import Totals
+from trackwatch.metrics.waiting import Waiting
 from trackwatch.model.errors import InputError
 from trackwatch.model.frames import Floats, Frames, Ints, Role, starts_of
-
-_Side = tuple[Floats, dict[str, Any]]  # boxes or points, and the other columns by name
 
 
 class Result(Protocol):
@@ -62,9 +60,7 @@ class Evaluator:
         self._classes = Names(ids=False)
         self._frame: int | None = None
         self._width: int | None = None  # 4 for boxes, 2 for points
-        self._numbers: list[int] = []  # frames wait until scores are asked for: batches are faster
-        self._labels, self._tracks = Rows(), Rows()
-        self._distinct_ids = b""  # label ids that are known to hold no repeat
+        self._waiting = Waiting()
 
     def update(
         self,
@@ -86,20 +82,12 @@ class Evaluator:
         must rise, and counts up from 1 if left out. `ignore` marks the labels that are
         distractors, and `unscored` those that only compete with distractors for tracks.
         """
-        number = self._number(frame)
-        # Most frames are just integer ids and boxes, which can be checked in a third of the time.
-        if (
+        number = self._frame + 1 if frame is None and self._frame else self._number(frame)
+        if not (
             label_classes is track_classes is track_scores is ignore is unscored is None
             and self._width == 4
-            and (truth := plain(label_ids, label_boxes))
-            and (seen := plain(track_ids, track_boxes))
-            and (truth[0] == self._distinct_ids or self._distinct(truth[0]))
+            and self._waiting.add_plain(number, label_ids, label_boxes, track_ids, track_boxes)
         ):
-            self._labels.integers.append(truth[0])
-            self._labels.coordinates.append(truth[1])
-            self._tracks.integers.append(seen[0])
-            self._tracks.coordinates.append(seen[1])
-        else:
             try:
                 labels = self._label_side(label_ids, label_boxes, label_classes, ignore, unscored)
                 tracks = self._track_side(track_ids, track_boxes, track_classes, track_scores)
@@ -110,10 +98,8 @@ class Evaluator:
                 extent = np.array([number]), np.array([0, len(ids)])
                 _check(frames_from(*extent, *labels, self._label_ids, self._classes))
             self._width = width
-            self._labels.append(*labels)
-            self._tracks.append(*tracks)
+            self._waiting.add(number, labels, tracks)
         self._frame = number
-        self._numbers.append(number)
 
     def update_sequence(
         self,
@@ -203,12 +189,7 @@ class Evaluator:
             raise InputError(f"frame {frame} comes after frame {self._frame}; frames must rise")
         return int(frame)
 
-    def _distinct(self, integers: bytes) -> bool:
-        if distinct := 8 * len(set(memoryview(integers).cast("q"))) == len(integers):
-            self._distinct_ids = integers
-        return distinct
-
-    def _label_side(self, ids: Any, boxes: Any, classes: Any, ignore: Any, unscored: Any) -> _Side:
+    def _label_side(self, ids: Any, boxes: Any, classes: Any, ignore: Any, unscored: Any) -> Side:
         count = len(boxes := coordinates("label_boxes", boxes))
         columns = {"ids": self._label_ids.encode("label_ids", ids, count)}
         if classes is not None:
@@ -217,7 +198,7 @@ class Evaluator:
             columns["roles"] = _roles(ignore, unscored, count)
         return boxes, columns
 
-    def _track_side(self, ids: Any, boxes: Any, classes: Any, scores: Any) -> _Side:
+    def _track_side(self, ids: Any, boxes: Any, classes: Any, scores: Any) -> Side:
         count = len(boxes := coordinates("track_boxes", boxes))
         columns = {"ids": self._track_ids.encode("track_ids", ids, count)}
         if classes is not None:
@@ -227,7 +208,7 @@ class Evaluator:
         return boxes, columns
 
     def _in_frames(
-        self, argument: str, given: ArrayLike, numbers: Ints, side: _Side, ids: Names
+        self, argument: str, given: ArrayLike, numbers: Ints, side: Side, ids: Names
     ) -> Frames:
         """The rows that are in the frames `numbers`, by frame, and within each in their order."""
         boxes, columns = side
@@ -259,12 +240,10 @@ class Evaluator:
         return width
 
     def _caught_up(self) -> Part:
-        if self._numbers:
-            numbers = np.array(self._numbers, np.int64)
-            labels = self._labels.frames(numbers, self._label_ids, self._classes)
-            tracks = self._tracks.frames(numbers, self._track_ids, self._classes)
+        if self._waiting.numbers:
+            labels, tracks = self._waiting.frames(self._label_ids, self._track_ids, self._classes)
             self._part.extend(_judged(labels), tracks.where(tracks.ids != NO_ID))
-            self._numbers, self._labels, self._tracks = [], Rows(), Rows()
+            self._waiting = Waiting()
         return self._part
 
 

@@ -94,18 +94,19 @@ def _shares(overlaps: Overlaps) -> Floats:
 def _row_sums(overlaps: Overlaps) -> Floats:
     """Each label row's similarities, added up in the order that NumPy takes for a whole matrix.
 
-    Between identical boxes, the last bit of this sum decides TrackEval's ties. Order matters only
-    to rows of three or more pairs. Those are laid out in full, each behind the zero that `sum`
-    starts from.
+    Between identical boxes, the last bit of this sum decides TrackEval's ties. NumPy adds fewer
+    than eight numbers from left to right, as `bincount` does, and order matters only to rows of
+    three or more pairs. The others are laid out in full, each behind the zero that `sum` starts
+    from.
     """
     rows, tracks = overlaps.pair_label, overlaps.tracks
     sums = np.bincount(rows, overlaps.similarity).astype(np.float64, copy=False)
-    sizes = np.bincount(rows)
-    crowded = (sizes > 2).nonzero()[0]
+    sizes, frames = np.bincount(rows), owners(overlaps.labels.starts)[: len(sums)]
+    ordered = (sizes > 2) & (tracks.counts >= 8).take(frames)
+    crowded = ordered.nonzero()[0]
     if not len(crowded):
         return sums
-    pairs, sizes = (sizes > 2).take(rows).nonzero()[0], sizes[crowded]
-    frames = owners(overlaps.labels.starts)[crowded]
+    pairs, sizes, frames = ordered.take(rows).nonzero()[0], sizes[crowded], frames[crowded]
     widths = tracks.counts[frames] + 1
     starts, first_pairs = starts_of(widths), starts_of(sizes)
     cells = (starts[:-1] + 1 - tracks.starts[frames]).repeat(sizes) + overlaps.pair_track[pairs]

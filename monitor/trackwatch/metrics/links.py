@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable
 from typing import NamedTuple
 
 import numpy as np
@@ -23,11 +24,17 @@ class Links(NamedTuple):
         return Links(of_pair, self.label[used], self.track[used])
 
 
+class _Numbering(dict[int, int]):
+    def __missing__(self, key: int) -> int:
+        code = self[key] = len(self)
+        return code
+
+
 class LinkTable:
     """Numbers the links of a part as its pairs arrive."""
 
     def __init__(self) -> None:
-        self._codes: dict[int, int] = {}  # by label << 32 | track
+        self._codes = _Numbering()  # by label << 32 | track
         self._of_pair, self._ends = Growing(np.int64), Growing(np.int64)
 
     def __len__(self) -> int:
@@ -35,19 +42,15 @@ class LinkTable:
 
     def extend(self, labels: Ints, tracks: Ints, height: int, width: int) -> Ints:
         """The links of more pairs, whose ends have codes below `height` and `width`."""
-        codes, added = self._codes, []
 
-        def code_of(cell: int) -> int:
-            key = cell // width << 32 | cell % width
-            if (code := codes.get(key)) is None:
-                code = codes[key] = len(codes)
-                added.append(key)
-            return code
+        def encode(cells: Ints) -> Iterable[int]:
+            keys = cells + cells // width * (2**32 - width)
+            return map(self._codes.__getitem__, keys.tolist())
 
-        links = recoded(labels * width + tracks, height * width, code_of)
+        links = recoded(labels * width + tracks, height * width, encode)
         self._of_pair.append(links)
-        if added:
-            self._ends.append(np.array(added))
+        if added := len(self._codes) - len(self._ends):
+            self._ends.append(np.fromiter(reversed(self._codes), np.int64, added)[::-1])
         return links
 
     def links(self) -> Links:

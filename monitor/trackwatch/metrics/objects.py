@@ -41,7 +41,8 @@ class Objects:
             return code
 
         cells = frames.ids * kinds + frames.classes if kinds > 1 else frames.ids
-        return frames.changed(ids=recoded(cells, len(given) * kinds, code_of), id_names=names)
+        ids = recoded(cells, len(given) * kinds, lambda some: map(code_of, some.tolist()))
+        return frames.changed(ids=ids, id_names=names)
 
 
 class Visits:

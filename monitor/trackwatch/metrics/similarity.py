@@ -35,7 +35,8 @@ def similar_pairs(labels: Frames, tracks: Frames, distance: float) -> tuple[Ints
         else:
             similarity = _iou(first, second)
         if np.count_nonzero(keep := similarity > 0) < len(keep):
-            rows, columns, similarity = rows[keep], columns[keep], similarity[keep]
+            kept = keep.nonzero()[0]
+            rows, columns, similarity = rows.take(kept), columns.take(kept), similarity.take(kept)
         if step >= len(labels):
             return rows, columns, similarity
         found.append((rows + top, columns + left, similarity))
@@ -55,10 +56,11 @@ def _iou(first: Floats, second: Floats) -> Floats:
     shared = sides[0] * sides[1]
     area, other = areas(first), areas(second)
     union = area + other - shared
-    if min(area.min(initial=1), other.min(initial=1), union.min(initial=1)) > EPSILON:
-        return np.divide(shared, union, out=shared)
-    solid = np.minimum(np.minimum(area, other), union) > EPSILON
-    return np.divide(shared, union, out=np.zeros(len(shared)), where=solid)
+    if min(area.min(initial=1), other.min(initial=1), union.min(initial=1)) <= EPSILON:
+        flat = np.minimum(np.minimum(area, other), union) <= EPSILON
+        shared[flat], union[flat] = 0, 1
+    iou: Floats = shared / union
+    return iou
 
 
 def _touching(first: Floats, starts: Ints, second: Floats, others: Ints) -> tuple[Ints, Ints]:

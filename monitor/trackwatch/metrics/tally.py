@@ -96,8 +96,8 @@ class _Matches(NamedTuple):
 
     @classmethod
     def of(cls, matching: Matching, pairs: Ints) -> _Matches:
-        columns = matching.pair_label, matching.pair_track, matching.similarity
-        return cls(*(each.take(pairs) for each in columns))
+        rows, columns = matching.pair_label.take(pairs), matching.pair_track.take(pairs)
+        return cls(rows, columns, matching.similarity.take(pairs))
 
 
 def identity_pairs(matching: Matching) -> Ints:
