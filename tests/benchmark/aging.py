@@ -4,31 +4,30 @@ import tempfile
 import time
 from pathlib import Path
 
-import msgspec
 import numpy as np
 
-from tests.benchmark.intake import archived
+from tests.support.load import LABEL_EVERY, cpu_seconds, family, megabytes
 from tests.support.processes import Monitor, fetch, wait_for
-from tests.support.traffic import FPS, Line, Street, cpu_seconds, family, megabytes
+from tests.support.traffic import BLOCK, FPS, Line, Street
 
 YOUNG = 40 * 60 * FPS  # old enough for `recent` and `baseline` to be full
-LABEL_EVERY, LABELS = 60, 150
+LABELS = 150
 
 
-def send(street, line, frames):
-    line.send(*(street.tracks(0, frame) for frame in frames))
-    line.send(street.labels(0, frames[0]))
+def send(line, first):
+    for start in range(first, first + LABEL_EVERY, BLOCK):
+        line.tracks(range(start, start + BLOCK))
+    line.label(first)
 
 
 def measure(street, folder, age):
     monitor = Monitor(folder)
     with monitor:
-        line = Line(monitor.endpoint, street.encode)
+        line = Line(monitor.endpoint, street, 0, "block")
         for first in range(0, age, LABEL_EVERY):
-            send(street, line, range(first, first + LABEL_EVERY))
+            send(line, first)
             line.wait(down_to=5000)
         line.wait()
-        wait_for(lambda: archived(monitor), 1800)
         wait_for(
             lambda: monitor.scrape().get("labelled_frames", window="all") == age // LABEL_EVERY,
             1800,
@@ -40,31 +39,28 @@ def measure(street, folder, age):
     with monitor:
         assert monitor.scrape().get("hota", window="all") is not None
         restart = time.monotonic() - began
-        processes, line = family(monitor.process), Line(monitor.endpoint, street.encode)
-        before, scrapes = cpu_seconds(processes).sum(), []
+        line = Line(monitor.endpoint, street, 0, "block")
+        before, scrapes = cpu_seconds(monitor).sum(), []
         for first in range(age, age + LABELS * LABEL_EVERY, LABEL_EVERY):
-            send(street, line, range(first, first + LABEL_EVERY))
+            send(line, first)
             line.wait()
             time.sleep(0.15)
             began = time.monotonic()
             fetch(f"{monitor.url}/metrics")
             scrapes.append(time.monotonic() - began)
         monitor.settled("labelled_frames", age // LABEL_EVERY + LABELS, window="all")
+        spent = cpu_seconds(monitor).sum() - before
         return {
-            "CPU per label, with its 60 frames and a scrape (ms)": (
-                cpu_seconds(processes).sum() - before
-            )
-            / LABELS
-            * 1000,
+            "CPU per label, with its 60 frames and a scrape (ms)": spent / LABELS * 1000,
             "scrape (ms)": np.median(scrapes) * 1000,
             "restart after SIGKILL (s)": restart,
-            "memory (MB)": megabytes(processes),
+            "memory (MB)": megabytes(family(monitor)),
         }
 
 
 if __name__ == "__main__":
     for title, new_ids in (("steady ids", False), ("a new id on every detection", True)):
-        street = Street(msgspec.msgpack, new_ids=new_ids)
+        street = Street(new_ids=new_ids)
         with tempfile.TemporaryDirectory() as name:
             young, old = (measure(street, Path(name, str(age)), age) for age in (YOUNG, 10 * YOUNG))
         print(f"{title:52} {'40 min':>8} {'400 min':>8} {'ratio':>6}")

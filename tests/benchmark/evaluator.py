@@ -1,11 +1,15 @@
 """CPU time from boxes in memory to MOTA, IDF1 and HOTA, beside TrackEval and motrics.
 
-    python -m tests.benchmark.evaluator
+    python -m tests.benchmark.evaluator [--chart docs/images/scorers.png]
 
-All three get the same arrays, one for each frame, after TrackEval's preprocessing. Then comes what
-the monitor pays for one more labelled frame.
+All get the same arrays, one for each frame, after TrackEval's preprocessing; joining them into
+columns counts towards `update_sequence`. Each pair of files counts with its best of five rounds.
+Then come the cost of starting, and what the monitor pays for one more labelled frame.
 """
 
+import argparse
+import subprocess
+import sys
 import time
 import tracemalloc
 from collections import defaultdict
@@ -37,10 +41,20 @@ def columns(sequence):
     return [sequence[key] for key in ("gt_ids", "gt_dets", "tracker_ids", "tracker_dets")]
 
 
-def with_trackwatch(sequence):
+def with_update(sequence):
     evaluator = Evaluator()
     for frame in zip(*columns(sequence), strict=True):
         evaluator.update(*frame)
+    scores = evaluator.scores()
+    return scores.mota, scores.idf1, scores.hota
+
+
+def with_update_sequence(sequence):
+    label_ids, label_boxes, track_ids, track_boxes = columns(sequence)
+    frames, evaluator, sides = np.arange(len(label_ids)), Evaluator(), []
+    for ids, boxes in (label_ids, label_boxes), (track_ids, track_boxes):
+        sides += frames.repeat([*map(len, ids)]), np.concatenate(ids), np.concatenate(boxes)
+    evaluator.update_sequence(*sides, frames=frames)
     scores = evaluator.scores()
     return scores.mota, scores.idf1, scores.hota
 
@@ -60,6 +74,14 @@ def with_motrics(sequence):
     return result.clear.mota, result.identity.idf1, result.hota.hota
 
 
+TOOLS = {
+    "TrackEval": with_trackeval,
+    "motrics": with_motrics,
+    "trackwatch, a frame at a time": with_update,
+    "trackwatch, a sequence at once": with_update_sequence,
+}
+
+
 def timed(work, *arguments):
     start = time.process_time()
     result = work(*arguments)
@@ -67,25 +89,56 @@ def timed(work, *arguments):
 
 
 def compare(rows):
-    seconds, errors, ratios = defaultdict(float), defaultdict(float), []
+    """For each tool, its frames a second and its largest difference from TrackEval."""
+    seconds, errors, frames = defaultdict(float), defaultdict(float), 0
     for sequence in map(load, rows):
-        tools = with_trackeval, with_trackwatch, with_motrics
-        rounds = [[timed(tool, sequence) for tool in tools] for _ in range(3)]
-        best = [min(runs) for runs in zip(*rounds, strict=True)]
-        for tool, (spent, scores) in zip(tools, best, strict=True):
-            seconds[tool] += spent
-            errors[tool] = max(errors[tool], *np.abs(np.subtract(scores, best[0][1])))
-        ratios.append(best[0][0] / best[1][0])
-    ours = seconds[with_trackwatch]
-    return {
-        "pairs": len(rows),
-        "trackwatch, ms": round(1000 * ours),
-        "× TrackEval": f"{seconds[with_trackeval] / ours:.1f}",
-        "on the worst pair": f"{min(ratios):.1f}",
-        "× motrics": f"{seconds[with_motrics] / ours:.2f}",
-        "our error": f"{errors[with_trackwatch]:.0e}",
-        "motrics' error": f"{errors[with_motrics]:.0e}",
+        frames += len(sequence["gt_ids"])
+        runs = {name: [timed(tool, sequence)] for name, tool in TOOLS.items()}
+        for name in 4 * [*TOOLS][1:]:  # TrackEval is slow enough to time once
+            runs[name].append(timed(TOOLS[name], sequence))
+        for name, (spent, scores) in zip(runs, map(min, runs.values()), strict=True):
+            seconds[name] += spent
+            errors[name] = max(errors[name], *np.abs(np.subtract(scores, runs["TrackEval"][0][1])))
+    return {name: (frames / seconds[name], errors[name]) for name in TOOLS}
+
+
+def chart(results, path):
+    import matplotlib
+
+    matplotlib.use("Agg")
+    from matplotlib import pyplot
+
+    figure, panels = pyplot.subplots(1, len(results), figsize=(9, 2.5), sharey=True, dpi=120)
+    for axes, (title, result) in zip(panels, results.items(), strict=True):
+        speeds = [speed / 1000 for speed, _ in result.values()]
+        bars = axes.barh([*result], speeds, color=["#999999", "#999999", "#56b4e9", "#0072b2"])
+        axes.bar_label(bars, [f"{s:.{int(s < 20)}f}" for s in speeds], padding=3)
+        axes.set(title=title, xticks=[], xlim=(0, 1.25 * max(speeds)))
+        axes.spines[["top", "right", "bottom"]].set_visible(False)
+        axes.tick_params(length=0)
+    panels[0].invert_yaxis()
+    figure.supxlabel("Thousands of frames scored in a CPU-second: MOTA, IDF1 and HOTA", size=10)
+    figure.tight_layout()
+    figure.savefig(path)
+
+
+def start_up():
+    """What a new process pays for its first score, NumPy included."""
+    box = "numpy.array([[0.0, 0, 1, 1]])"
+    programs = {
+        "NumPy alone": "",
+        "trackwatch": "import trackwatch; e = trackwatch.Evaluator(); "
+        f"e.update([1], {box}, [1], {box}); e.scores()",
+        "motrics": f"import motrics; f = motrics.Frames([[1]], [{box}]); motrics.evaluate(f, f)",
+        "TrackEval": "import trackeval",
     }
+    report = "print(time.process_time(), psutil.Process().memory_info().rss)"
+    print()
+    for name, program in programs.items():
+        command = [sys.executable, "-c", f"import numpy, psutil, time\n{program}\n{report}"]
+        outputs = [subprocess.check_output(command).split()[-2:] for _ in range(3)]
+        seconds, size = np.array(outputs, float).min(axis=0)
+        print(f"Starting {name}: {seconds:.2f} s, {size / 1e6:.0f} MB")
 
 
 def live():
@@ -112,14 +165,23 @@ def live():
     print(f"A part of {len(part.matching().labels.ids):,} labels holds {held / 1e6:.2f} MB.")
 
 
-def main():
-    table = []
+def main(path):
+    results, table = {}, []
     for name in BENCHMARKS:
         rows = [row for row in reference_rows() if row["sequence"].startswith(name)]
-        table.append({"": name} | compare(rows))
-    print(tabulate(table, headers="keys", disable_numparse=True))
+        results[name] = result = compare(rows)
+        for tool, (speed, error) in result.items():
+            ratios = (f"{speed / result[peer][0]:.2f}" for peer in ("TrackEval", "motrics"))
+            table.append([name, len(rows), tool, f"{speed:,.0f}", *ratios, f"{error:.0e}"])
+    headers = "", "pairs", "", "frames/s", "× TrackEval", "× motrics", "largest error"
+    print(tabulate(table, headers, disable_numparse=True))
+    if path:
+        chart(results, path)
+    start_up()
     live()
 
 
 if __name__ == "__main__":
-    main()
+    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
+    parser.add_argument("--chart", help="where to save the README's chart")
+    main(parser.parse_args().chart)

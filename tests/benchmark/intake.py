@@ -1,101 +1,118 @@
-"""The CPU that a JSON frame costs the whole monitor, beside a loop that only receives and decodes.
+"""The CPU that a frame and a label cost all of the monitor's processes, beside the release's.
 
-Also the bytes that a box takes on disk.
+    python -m tests.benchmark.intake [publishers] [json] [labels]
+
+Both monitors run at the same time, each with cameras of its own that send in real time.
 """
 
-import multiprocessing
-import sqlite3
+import argparse
+import re
+import subprocess
+import sys
 import tempfile
 import time
-from contextlib import closing
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
-import msgspec
-import zmq
+import numpy as np
 
-from tests.support import needs
-from tests.support.processes import Monitor, free_port, trackwatch, wait_for
-from tests.support.traffic import BOXES, Line, Street, cpu_seconds, family
-from trackwatch.client.messages import Tracks
+from tests.support import release
+from tests.support.load import (
+    LABEL_EVERY,
+    Release,
+    cameras_sending,
+    cpu_seconds,
+    sleep_until,
+)
+from tests.support.processes import Monitor, fetch, wait_for
+from tests.support.traffic import BOXES, FPS, Street
 
-CAMERAS, FRAMES = 300, 600
-
-
-def bare_loop(endpoint, count, result):
-    socket = zmq.Context().socket(zmq.ROUTER)
-    socket.bind(endpoint)
-    decode = msgspec.json.Decoder(Tracks).decode
-    socket.poll()
-    began = time.process_time()
-    for _ in range(count):
-        socket.recv()
-        decode(socket.recv())
-    result.send(time.process_time() - began)
+WARM_UP = 8  # seconds
 
 
-def send_all(street, endpoint, *, acknowledged):
-    line = Line(endpoint, street.encode)
-    for frame in range(FRAMES):
-        for camera in range(CAMERAS):
-            line.send(street.tracks(camera, frame))
-        if acknowledged:
-            line.listen()
-            line.wait(down_to=20_000)
-    if acknowledged:
-        line.wait()
-    return line
+def cores(monitor, since, until):
+    """What each process uses between two moments."""
+    sleep_until(since)
+    before, since = cpu_seconds(monitor), time.monotonic()
+    sleep_until(until)
+    return (cpu_seconds(monitor) - before) / (time.monotonic() - since)
 
 
-def bare_seconds(street):
-    endpoint, spawn = f"tcp://127.0.0.1:{free_port()}", multiprocessing.get_context("spawn")
-    ours, theirs = spawn.Pipe()
-    spawn.Process(target=bare_loop, args=(endpoint, CAMERAS * FRAMES, theirs), daemon=True).start()
-    line = send_all(street, endpoint, acknowledged=False)
-    seconds = ours.recv()
-    del line
-    return seconds
+def from_publishers(monitor, options):
+    """Each monitor is sent to by the `Publisher` of its own version."""
+    python = release.python() if isinstance(monitor, Release) else sys.executable
+    street, path = Street(), monitor.data.with_name("street.npz")
+    np.savez(path, ids=street.ids, boxes=street.boxes, scores=street.scores)
+    seconds = WARM_UP + options.seconds
+    command = [python, "-P", Path(__file__).with_name("publishers.py"), monitor.endpoint, path]
+    command += [str(options.cameras), str(seconds)]
+    with subprocess.Popen(command, stdout=subprocess.PIPE) as sender:
+        sender.stdout.readline()
+        began = time.monotonic()
+        used = cores(monitor, began + WARM_UP, began + seconds)
+        frames, took = int(sender.stdout.readline()), time.monotonic() - began
+    assert took < 1.05 * seconds + 2, f"not in real time: {seconds} s took {took:.0f} s"
+    monitor.stop()
+    size = sum(path.stat().st_size for path in monitor.data.rglob("*") if path.is_file())
+    print(f"  {type(monitor).__name__}: {size / frames / BOXES:.1f} bytes a box on disk")
+    return used / (options.cameras * FPS)
 
 
-def archived(monitor):
-    with closing(sqlite3.connect(monitor.data / "catalog.sqlite")) as db:
-        return not db.execute("SELECT 1 FROM fresh LIMIT 1").fetchall()
+def from_json(monitor, options):
+    """One frame in each message."""
+    seconds = WARM_UP + options.seconds
+    with cameras_sending(monitor, "json", options.cameras, seconds) as (began, finish):
+        used = cores(monitor, began + WARM_UP, began + seconds)
+        assert max(finish()) < 5, "not in real time"
+    return used / (options.cameras * FPS)
 
 
-def monitor_seconds(street, folder):
-    with Monitor(folder) as monitor:
-        processes = family(monitor.process)
-        before = cpu_seconds(processes)
-        send_all(street, monitor.endpoint, acknowledged=True)
-        wait_for(lambda: archived(monitor), 600)
-        return (cpu_seconds(processes) - before).sum()
+def for_labels(monitor, options):
+    """What is added when every camera gets a label every 2 s, until the estimates show them all."""
+    form, cameras = "msgpack" if isinstance(monitor, Release) else "block", options.cameras
+    quiet, seconds = WARM_UP + options.seconds, options.label_seconds
+    sending = cameras_sending(monitor, form, cameras, quiet + seconds, cameras, labels_from=quiet)
+    with sending as (began, finish):
+        without = cores(monitor, began + WARM_UP, began + quiet)
+        before = cpu_seconds(monitor)
+        finish()
+
+    def scrape(query):
+        return fetch(f"{monitor.url}/metrics?camera=camera-{query}").decode()
+
+    wait_for(lambda: re.search(r"^trackwatch_scoring_lag_seconds 0(\.0)?$", scrape(0), re.M), 120)
+    used = cpu_seconds(monitor) - before - without * seconds
+    assert "trackwatch_hota_estimate{" in scrape(cameras - 1)
+    return used / (cameras * seconds * FPS / LABEL_EVERY)
 
 
-def folder_bytes(folder):
-    return sum(path.stat().st_size for path in folder.rglob("*") if path.is_file())
+CASES = {
+    "publishers": ("a frame from a Publisher", from_publishers),
+    "json": ("a frame in plain JSON", from_json),
+    "labels": ("a label, estimates included", for_labels),
+}
 
 
-def main(folder):
-    frames = CAMERAS * FRAMES
-    print(f"{CAMERAS} cameras, {FRAMES} frames each, {BOXES} boxes, one JSON frame a message")
-    print("numbers          bare loop    monitor   ratio   bytes a box")
-    for name, decimals in (("two decimals", 2), ("full float32", None)):
-        street = Street(msgspec.json, decimals=decimals)
-        bare, ours = bare_seconds(street), monitor_seconds(street, folder / name)
-        size = folder_bytes(folder / name / "data") / frames / BOXES
-        times = f"{bare / frames * 1e6:9.1f} µs {ours / frames * 1e6:7.1f} µs"
-        print(f"{name}  {times} {ours / bare:7.1f} {size:13.1f}")
+def measure(kind, case, options):
+    with tempfile.TemporaryDirectory() as name, kind(Path(name)) as monitor:
+        return 1e6 * case(monitor, options)
 
-    if real := sorted(needs.DATA.glob("MOT[12][07]/*/trackers/*.txt")):
-        with Monitor(folder / "real") as monitor:
-            for camera, path in enumerate(real):
-                trackwatch(
-                    "replay", path, "--camera", camera, "--speed", 0, "--to", monitor.endpoint
-                )
-        boxes = sum(len(path.read_text().splitlines()) for path in real)
-        size = folder_bytes(monitor.data) / boxes
-        print(f"{len(real)} real outputs for MOT17 and MOT20: {size:.1f} bytes a box")
+
+def main(options):
+    print(f"{options.cameras} cameras at {FPS} fps with {BOXES} boxes. CPU in µs, and by process:")
+    for name in options.cases or CASES:
+        title, case = CASES[name]
+        with ThreadPoolExecutor() as pool:
+            theirs, ours = pool.map(measure, (Release, Monitor), [case] * 2, [options] * 2)
+        print(f"{title}: {ours.sum() / theirs.sum():.0%} of the release's")
+        for who, each in ("release", theirs), ("now", ours):
+            print(f"  {who:8}{each.sum():8.1f}   {' '.join(f'{x:.1f}' for x in each)}", flush=True)
 
 
 if __name__ == "__main__":
-    with tempfile.TemporaryDirectory() as name:
-        main(Path(name))
+    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
+    parser.add_argument("cases", nargs="*", metavar="|".join(CASES))
+    parser.add_argument("--cameras", type=int, default=100)
+    parser.add_argument("--seconds", type=int, default=40, help="of frames alone")
+    parser.add_argument("--label-seconds", type=int, default=300, help="300 is a whole part")
+    main(parser.parse_args())

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 from numbers import Integral
-from typing import Any, Protocol
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -20,24 +20,14 @@ from trackwatch.metrics.columns import (
     frames_from,
 )
 from trackwatch.metrics.part import Part
+from trackwatch.metrics.pooling import Poolable, SequenceTotals, pool, totals_of
 from trackwatch.metrics.scores import Scores, scores_by, scores_of
 from trackwatch.metrics.scoring import Scoring, positive
 from trackwatch.metrics.screening import check_labels
 from trackwatch.metrics.switches import Switch, switches_of
-from trackwatch.metrics.totals import Totals
 from trackwatch.metrics.waiting import Waiting
 from trackwatch.model.errors import InputError
 from trackwatch.model.frames import Floats, Frames, Ints, Role, starts_of
-
-
-class Result(Protocol):
-    """What `combine` needs of a result of `trackwatch.evaluate`."""
-
-    @property
-    def labelled(self) -> Scores: ...
-
-    @property
-    def totals(self) -> Totals: ...
 
 
 class Evaluator:
@@ -159,26 +149,20 @@ class Evaluator:
         return scores_by(self._caught_up().breakdown().sizes, self._part.scoring)
 
     @staticmethod
-    def combine(evaluators: Iterable[Evaluator | Result]) -> Scores:
+    def combine(evaluators: Iterable[Evaluator | Poolable]) -> Scores:
         """The scores of several sequences together, as TrackEval combines them.
 
-        Each is an evaluator, or a result of `trackwatch.evaluate`.
+        Each is an evaluator, or a result of `trackwatch.evaluate`. For results, the scores also
+        have `labelled` and `estimated`, as one result does.
         """
-        total, settings = Totals(), []
-        for each in evaluators:
-            if isinstance(each, Evaluator):
-                totals, scoring = each._caught_up().totals(), each._part.scoring
-            elif isinstance(getattr(each, "totals", None), Totals):
-                totals, scoring = each.totals, each.labelled.scoring
-            else:
-                raise InputError(
-                    f"combine takes evaluators and results of evaluate, not a {type(each).__name__}"
-                )
-            total += totals
-            settings.append(scoring)
-        if any(scoring != settings[0] for scoring in settings):
-            raise InputError("only evaluators with the same scoring can be combined")
-        return scores_of(total, settings[0] if settings else Scoring())
+        sequences = [
+            SequenceTotals(each._part.scoring, each._caught_up().totals(), None)
+            if isinstance(each, Evaluator)
+            else totals_of(each)
+            for each in evaluators
+        ]
+        pooled = pool(sequences)
+        return pooled if any(each.estimated for each in sequences) else pooled.labelled
 
     def _number(self, frame: int | None) -> int:
         if frame is None:

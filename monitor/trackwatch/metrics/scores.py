@@ -175,7 +175,7 @@ def _curves(**ratios: tuple[Floats, Floats | int]) -> dict[str, Floats]:
     for row, ratio in enumerate(ratios.values()):
         parts[row], wholes[row] = ratio
     curves = parts * (wholes > 0) / np.maximum(1, wholes)
-    defined = wholes.any(axis=1).tolist()
+    defined = np.any(wholes, axis=1)
     return {name: curves[row] for row, name in enumerate(ratios) if defined[row]}
 
 

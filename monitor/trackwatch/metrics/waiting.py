@@ -74,16 +74,16 @@ class Waiting:
             return False
         if truth.shape != (count, 4) or seen.shape != (track_count, 4):
             return False
-        ids, truth, seen = ids.tobytes(), truth.tobytes(), seen.tobytes()
+        integers, truth, seen = ids.tobytes(), truth.tobytes(), seen.tobytes()
         if not (truth + seen)[_TOP_BYTES].translate(_HUGE).isascii():
             return False
-        if ids != self._distinct:
-            if len(set(array("q", ids))) < count:
+        if integers != self._distinct:
+            if len(set(ids.tolist())) < count:
                 return False
-            self._distinct = ids
+            self._distinct = integers
         labels, tracks = self._labels, self._tracks
         self.numbers.append(number)
-        labels.integers += ids
+        labels.integers += integers
         labels.coordinates += truth
         labels.ends.append(len(labels.integers))
         tracks.integers += track_ids.tobytes()

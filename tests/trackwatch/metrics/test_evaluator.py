@@ -4,6 +4,7 @@ import subprocess
 import sys
 import tracemalloc
 import uuid
+from importlib import import_module
 
 import numpy as np
 import pytest
@@ -32,7 +33,7 @@ def test_the_example_in_the_docstring():
 def test_the_examples_in_the_manual():
     manual = (ROOT / "docs" / "python.md").read_text()
     examples = re.findall(r"```python\n(import trackwatch.*?)```", manual, re.DOTALL)
-    assert len(examples) == 2
+    assert len(examples) == 3
     for example in examples:
         exec(example, {})
 
@@ -193,6 +194,7 @@ def test_a_new_id_on_every_box_needs_no_table_of_all_ids():
     evaluator = Evaluator()
     for frame in range(200):
         evaluator.update(np.arange(50) + frame // 2 * 50, boxes, np.arange(50) + frame * 50, boxes)
+    import_module("scipy.sparse.csgraph")  # or its own memory would count
     tracemalloc.start()
     try:
         scores, peak = evaluator.scores(), tracemalloc.get_traced_memory()[1]
