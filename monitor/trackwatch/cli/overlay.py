@@ -12,6 +12,7 @@ import typer
 from trackwatch.alignment import check
 from trackwatch.cli.console import out, progress, warn
 from trackwatch.cli.inputs import with_reading
+from trackwatch.cli.overlay_pair import sides_of, write_sides
 from trackwatch.cli.scoring import with_scoring
 from trackwatch.formats import DEFAULT_FPS, Reading, read_pair, read_tracks, warnings_of
 from trackwatch.formats.files import sequence_info
@@ -40,6 +41,14 @@ def command(
     labels: Annotated[
         Path | None,
         typer.Option(metavar="FILE", help="Adds labels, errors, switches and running scores."),
+    ] = None,
+    other_tracks: Annotated[
+        Path | None,
+        typer.Option(
+            metavar="FILE",
+            help="Another tracker's output, drawn on the right. Marks only the switches that one "
+            "of the two makes.",
+        ),
     ] = None,
     output: Annotated[
         Path | None, typer.Option(metavar="OUT.mp4", help="Write the whole video, as H.264.")
@@ -71,6 +80,8 @@ def command(
         )
     if (clips or sheet) and not labels:
         raise InputError("--clips and --sheet show switches, and those need --labels")
+    if other_tracks and (sheet or other_tracks == tracks):
+        raise InputError("--other-tracks takes a second file, and goes with --output or --clips")
     _check_name("--output", output, [".mp4", ".m4v", ".mov"])
     _check_name("--sheet", sheet, [".png", ".jpg", ".jpeg"])
     try:
@@ -81,7 +92,17 @@ def command(
             raise InputError(f"{tracks} has positions on the ground: leave out the video")
         if source:
             _check_fit(scene, source, first_frame)
-        _write(scene, Recording(video, first_frame) if video else None, output, clips, sheet)
+        recording = Recording(video, first_frame) if video else None
+        if other_tracks:
+            other = replace(
+                _scene(other_tracks, labels, reading, scoring, source), title=scene.title
+            )
+            if source:
+                _check_fit(other, source, first_frame)
+            sides = sides_of({tracks: scene, other_tracks: other}, labels, reading, scoring)
+            write_sides(sides, recording, output, clips)
+        else:
+            _write(scene, recording, output, clips, sheet)
     except VideoError as error:
         raise InputError(str(error)) from error
 
