@@ -6,7 +6,6 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Annotated
 
-import numpy as np
 import typer
 
 from trackwatch.alignment import check
@@ -14,6 +13,7 @@ from trackwatch.cli.console import out, progress, warn
 from trackwatch.cli.inputs import with_reading
 from trackwatch.cli.overlay_pair import sides_of, write_sides
 from trackwatch.cli.scoring import with_scoring
+from trackwatch.cli.video_checks import checked_recording
 from trackwatch.formats import DEFAULT_FPS, Reading, read_pair, read_tracks, warnings_of
 from trackwatch.formats.files import sequence_info
 from trackwatch.formats.load import frame_range
@@ -62,7 +62,7 @@ def command(
     first_frame: Annotated[
         int,
         typer.Option(
-            metavar="N", min=0, max=2**53, help="The tracker's number for the first picture."
+            metavar="N", min=-(2**53), max=2**53, help="The tracker's number for the first picture."
         ),
     ] = 1,
 ) -> None:
@@ -90,15 +90,13 @@ def command(
         scene = replace(scene, title=(video or tracks).absolute().name)
         if source and scene.points:
             raise InputError(f"{tracks} has positions on the ground: leave out the video")
-        if source:
-            _check_fit(scene, source, first_frame)
-        recording = Recording(video, first_frame) if video else None
+        recording = checked_recording(scene, source, first_frame) if source else None
         if other_tracks:
             other = replace(
                 _scene(other_tracks, labels, reading, scoring, source), title=scene.title
             )
             if source:
-                _check_fit(other, source, first_frame)
+                checked_recording(other, source, first_frame)
             sides = sides_of({tracks: scene, other_tracks: other}, labels, reading, scoring)
             write_sides(sides, recording, output, clips)
         else:
@@ -141,26 +139,6 @@ def _scene(
     found = score_frames(labels, tracks, fps=fps, scoring=scoring, span=pair.span).switches
     switches = [switch_of(switch, switch.frame) for switch in found]
     return scene_of(tracks, labels, switches, fps=fps, scoring=scoring, running_scores=True)
-
-
-def _check_fit(scene: Scene, video: Video, first: int) -> None:
-    """Boxes from another video, or for another size, would look like a bad tracker."""
-    frames, last = np.unique(scene.tracks.frames), first + len(video.times) - 1
-    if outside := np.count_nonzero((frames < first) | (frames > last)):
-        message = (
-            f"{video.path} has frames {first} to {last}, but the tracks run from {frames[0]} to "
-            f"{frames[-1]}: it may be cut short, or need --first-frame"
-        )
-        if outside == len(frames):
-            raise InputError(message)
-        warn(message)
-    width, height = scene.size or video.size
-    beyond = (scene.tracks.boxes[:, :2] >= (width, height)).any(axis=1)
-    if beyond.sum() > 0.05 * beyond.size:
-        warn(
-            f"{beyond.mean():.0%} of the tracks' boxes lie outside a picture of {width}x{height}; "
-            "if the tracker saw another size, give that as --size"
-        )
 
 
 def _write(

@@ -6,6 +6,7 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 import numpy as np
+from numpy.typing import NDArray
 
 from trackwatch_overlays.errors import VideoError
 from trackwatch_overlays.scene import Floats, Ints, Scene
@@ -24,12 +25,19 @@ def frame_numbers(video: Video, recording: Recording) -> Ints:
 class FoundPictures:
     """The pictures of frames with these numbers and, if the recording goes by time, these times.
 
-    `problems` says why some are missing, and `caveat` why they may be the wrong ones.
+    `problems` says why some are missing, and `caveat` why they may be the wrong ones. With
+    `strict`, an unreadable file is an error instead.
     """
 
     def __init__(
-        self, recording: Recording | None, numbers: Ints, times: Floats | None, fps: float
+        self,
+        recording: Recording | None,
+        numbers: Ints,
+        times: Floats | None,
+        fps: float,
+        strict: bool = False,
     ) -> None:
+        self._strict = strict
         self.problems: list[str] = []
         self.caveat: str | None = None
         self.by_number: dict[int, Picture] = {}
@@ -51,17 +59,17 @@ class FoundPictures:
         return "; ".join(filter(None, [*self.problems[:1], self.caveat])) or None
 
     def pictures(self, numbers: Sequence[int]) -> Iterator[Image | None]:
-        return read_pictures(map(self.by_number.get, numbers), self.problems)
+        return read_pictures(map(self.by_number.get, numbers), self._unreadable)
 
     def _find_by_number(self, recording: Recording, numbers: Ints, fps: float) -> None:
         try:
             video = open_video(Path(recording.file or ""), fps)
         except VideoError as error:
-            self._file_failed([str(error)])
+            self._unreadable(str(error))
             return
         if video.cut_off:
             count = len(video.times)
-            self._file_failed([f"{video.path} is damaged: it is cut off after {count} pictures"])
+            self._unreadable(f"{video.path} is damaged: it is cut off after {count} pictures")
         held = frame_numbers(video, recording)
         positions = held.searchsorted(numbers).clip(max=len(held) - 1)
         found = held[positions] == numbers
@@ -83,26 +91,29 @@ class FoundPictures:
         for number, index in zip(numbers[found], indexes[found], strict=True):
             self.by_number[int(number)] = timeline[index]
         if not found.all():
-            self._file_failed(timeline.problems)
+            for problem in timeline.problems:
+                self._unreadable(problem)
             why = recording.explain_missing(float(times[~found][0]))
             self.problems.append(f"there is no picture for {_some(~found)}: {why}")
 
-    def _file_failed(self, problems: list[str]) -> None:
-        self.problems += problems
+    def _unreadable(self, problem: str) -> None:
+        if self._strict:
+            raise VideoError(problem)
+        self.problems.append(problem)
 
 
 class PictureFinder(FoundPictures):
-    """The pictures of some frames of a scene. With `strict`, an unreadable file is an error."""
+    """The pictures of some frames of a scene."""
 
     def __init__(
         self, scene: Scene, numbers: Sequence[int], recording: Recording | None, strict: bool
     ) -> None:
-        self._scene, self._strict = scene, strict
+        self._scene = scene
         wanted, times = np.unique(np.array(numbers, np.int64)), None
         if recording and recording.by_time and scene.times is not None:
             wanted = np.intersect1d(wanted, scene.tracks.numbers)
             times = scene.times[scene.tracks.numbers.searchsorted(wanted)]
-        super().__init__(None if scene.points else recording, wanted, times, scene.fps)
+        super().__init__(None if scene.points else recording, wanted, times, scene.fps, strict)
         if recording and scene.points:
             self.problems.append("positions on the ground cannot be drawn on a camera's picture")
 
@@ -118,18 +129,6 @@ class PictureFinder(FoundPictures):
             return times
         return [number / self._scene.fps for number in numbers]
 
-    def pictures(self, numbers: Sequence[int]) -> Iterator[Image | None]:
-        failures: list[str] = []
-        for image in read_pictures(map(self.by_number.get, numbers), failures):
-            if failures:
-                self._file_failed([failures.pop()])
-            yield image
 
-    def _file_failed(self, problems: list[str]) -> None:
-        if self._strict and problems:
-            raise VideoError(problems[0])
-        super()._file_failed(problems)
-
-
-def _some(missing: np.ndarray) -> str:
+def _some(missing: NDArray[np.bool_]) -> str:
     return f"{np.count_nonzero(missing)} of these frames"

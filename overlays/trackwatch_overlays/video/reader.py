@@ -9,7 +9,7 @@ from contextlib import contextmanager, suppress
 from functools import lru_cache
 from itertools import dropwhile, pairwise
 from pathlib import Path
-from typing import Any, TypeAlias
+from typing import Any, TypeAlias, cast
 
 import av
 import cv2
@@ -65,7 +65,10 @@ class VideoFile:
         """The pictures at these positions, which ascend from 0 and may repeat. None if damaged."""
         converter = VideoReformatter()
         for frame in self._frames_at(positions):
-            yield frame and _upright(converter.reformat(frame, format="bgr24").to_ndarray(), frame)
+            if frame is None:
+                yield None
+            else:
+                yield _upright(converter.reformat(frame, format="bgr24").to_ndarray(), frame)
 
     def read_grey(self, positions: Iterable[int]) -> Iterator[Image | None]:
         """Their brightness alone, which most video stores as it is."""
@@ -75,7 +78,7 @@ class VideoFile:
                 continue
             stored = frame.format.name in ("yuv420p", "yuvj420p")
             plane = (frame if stored else frame.reformat(format="gray")).planes[0]
-            rows = np.frombuffer(plane, np.uint8).reshape(-1, plane.line_size)
+            rows = np.frombuffer(cast(bytes, plane), np.uint8).reshape(-1, plane.line_size)
             yield _upright(rows[: frame.height, : frame.width], frame)
 
     def _frames_at(self, positions: Iterable[int]) -> Iterator[av.VideoFrame | None]:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from itertools import groupby
 from typing import NamedTuple
 
@@ -91,18 +91,18 @@ class Timeline:
 
 
 def read_pictures(
-    pictures: Iterable[Picture | None], problems: list[str], *, grey: bool = False
+    pictures: Iterable[Picture | None], report: Callable[[str], object], *, grey: bool = False
 ) -> Iterator[Image | None]:
-    """An image for each, or None. Why one could not be read is added to `problems`."""
-    for video, group in groupby(pictures, key=lambda picture: picture and picture.video):
+    """An image for each, or None. `report` is told why one could not be read."""
+    for video, group in groupby(pictures, key=lambda picture: picture.video if picture else None):
         positions = [picture.position if picture else 0 for picture in group]
         done = 0
         try:
             for image in (video.read_grey if grey else video.read)(positions) if video else ():
                 if video and image is None:
-                    problems.append(unreadable(video, positions[done]))
+                    report(unreadable(video, positions[done]))
                 done += 1
                 yield image
         except VideoError as error:
-            problems.append(str(error))
+            report(str(error))
         yield from [None] * (len(positions) - done)

@@ -5,6 +5,7 @@ import pytest
 import typer
 from typer.testing import CliRunner
 
+from tests.support import walkers
 from tests.support.processes import trackwatch
 from tests.support.videos import decoded, number_in, record, square, steady
 from trackwatch.cli.overlay import command
@@ -78,3 +79,30 @@ def test_bad_input_is_named_and_changes_no_file(folder, words, cause):
     with pytest.raises(InputError, match=cause):
         overlay(words)
     assert {name: (folder / name).read_bytes() for name in files(folder)} == before
+
+
+def walking_tracks(folder, seen):
+    tracks = walkers.tracks(seen, seen)
+    rows = zip(tracks.row_frames.tolist(), tracks.ids.tolist(), tracks.boxes.tolist(), strict=True)
+    lines = (f"{n},{id_ + 1},{x},{y},{r - x},{b - y},1,-1,-1,-1" for n, id_, (x, y, r, b) in rows)
+    (folder / "walking.txt").write_text("\n".join(lines))
+    return "--tracks walking.txt --labels walking.txt --sheet all.png"
+
+
+def test_a_shift_against_the_video_is_named_with_the_option_that_mends_it(folder):
+    walkers.film(folder / "walk.mp4", range(1, 91))
+    words = walking_tracks(folder, range(7, 91))
+    warning = " ".join(overlay(f"walk.mp4 {words}").stderr.split())
+    assert "fit best 6 pictures later; try --first-frame -5" in warning
+    assert "shifted" not in overlay(f"walk.mp4 {words} --first-frame -5").stderr
+
+
+@pytest.mark.parametrize(
+    ("seen", "how"),
+    [(range(1, 170), "by their timestamps"), ([*range(1, 21), *range(51, 170)], "are counted")],
+)
+def test_a_video_with_a_hole_is_numbered_as_the_tracker_saw_it(folder, seen, how):
+    walkers.film(folder / "walk.mp4", [*range(1, 21), *range(51, 181)])
+    warning = " ".join(overlay(f"walk.mp4 {walking_tracks(folder, seen)}").stderr.split())
+    assert "walk.mp4 has a hole of 30 pictures after 1.3 s" in warning
+    assert how in warning and "shifted" not in warning

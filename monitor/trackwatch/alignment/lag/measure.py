@@ -1,0 +1,72 @@
+"""Measures the lag of some frames against the pictures around them."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+
+import numpy as np
+from scipy.ndimage import uniform_filter1d
+
+from trackwatch.alignment.lag.maps import Grey, box_maps, picture_maps
+from trackwatch.alignment.lag.matching import match
+from trackwatch.alignment.lag.search import RIVAL, search
+from trackwatch.model.frames import Floats, Frames, Ints
+
+MARGIN = RIVAL  # seconds of pictures that are of use beyond the reach
+LEAST_FRAMES = 7
+LEAST_CERTAINTY = 0.8
+BURST = 0.9  # of the pictures' period: frames that follow each other sooner are a burst
+
+
+def picture_times(
+    tracks: Frames,
+    size: tuple[int, int],
+    times: Floats,
+    pictures: Iterable[Grey | None],
+    reach: float,
+) -> Floats:
+    """The time of the picture that the tracker saw in each frame, or NaN where it cannot be told.
+
+    `pictures` were taken at `times`, and should go `reach + MARGIN` seconds past the frames either
+    side. `size` is that of the picture in which the boxes were measured. Memory grows with the
+    time that the frames span: give a minute or so.
+    """
+    unknown = np.full(len(tracks), np.nan)
+    if tracks.times is None or len(tracks) < LEAST_FRAMES or not len(tracks.ids) or len(times) < 3:
+        return unknown
+    steps = np.diff(times)
+    period = max(float(steps[steps < 1.5 * np.median(steps)].mean()), 1 / 240)
+    stamps, margin = _without_bursts(tracks.times, period), reach + MARGIN
+    filled, places = _without_gaps(times, period, stamps.min() - margin, stamps.max() + margin)
+    if (maps := picture_maps(pictures, places, len(filled))) is None:
+        return unknown
+    boxes = box_maps(tracks, size, maps.fine.shape[1:])
+    near, found = search(boxes, stamps, maps.coarse, filled, reach)
+    if not found.any():
+        return unknown
+    best, certainty = match(boxes, stamps, maps.fine, filled, near)
+    found &= uniform_filter1d(certainty, LEAST_FRAMES) >= LEAST_CERTAINTY
+    return np.where(found, filled[best], np.nan)
+
+
+def _without_bursts(stamps: Floats, period: float) -> Floats:
+    """Frames that come faster than pictures were taken have waited in a buffer: date them back."""
+    if np.percentile(stamps[6:] - stamps[:-6], 75) < 6 * 0.97 * period:
+        return stamps  # the tracker has a higher rate than the recording
+    pace = BURST * period * np.arange(len(stamps))
+    earliest: Floats = np.minimum.accumulate((stamps - pace)[::-1])[::-1]
+    return pace + earliest
+
+
+def _without_gaps(times: Floats, period: float, first: float, last: float) -> tuple[Floats, Ints]:
+    """Adds the times of pictures that the recording lacks, since the tracker may have seen them.
+
+    Also returns where the given times are among them.
+    """
+    steps = np.diff(times)
+    before, after = np.ceil(np.maximum([times[0] - first, last - times[-1]], 0) / period)
+    counts = np.where(steps > 1.6 * period, (steps / period).round(), 1)
+    places = (before + np.append(0, counts.cumsum())).astype(np.int64)
+    every = np.arange(places[-1] + after + 1)
+    outside = every - every.clip(places[0], places[-1])
+    return np.interp(every, places, times) + outside * period, places
