@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Iterator
-from itertools import pairwise
+from itertools import islice, pairwise
 from typing import Any
 
 import numpy as np
@@ -38,6 +38,18 @@ class Growing:
             self.values = self._room[:size]
 
 
+class Numbering(dict[Any, int]):
+    """Gives each key that is looked up the next free number, from 0."""
+
+    def __missing__(self, key: Any) -> int:
+        code = self[key] = len(self)
+        return code
+
+    def newest(self, known: int) -> list[Any]:
+        """The keys after the first `known`, in their order."""
+        return [*islice(reversed(self), len(self) - known)][::-1]
+
+
 def compact(keys: Ints, size: int) -> tuple[Ints, Ints]:
     """The distinct keys, all below `size`, in ascending order; and each key's place among them."""
     if size > 8 * len(keys) + 20_000:  # a table beats a sort, but must not outgrow the input
@@ -68,7 +80,8 @@ def recoded(keys: Ints, size: int, encode: Callable[[Ints], Iterable[int]]) -> I
         size = len(distinct)
     first = np.full(size, len(keys))
     np.minimum.at(first, places, np.arange(len(keys)))
-    first = np.sort(first[first < len(keys)])
+    first = first.take((first < len(keys)).nonzero()[0])
+    first = first.take(stable_order(first, len(keys)))
     codes = np.empty(size, np.int64)
     codes[places[first]] = np.fromiter(encode(keys[first]), np.int64, len(first))
     return codes.take(places)
@@ -107,6 +120,7 @@ def owners(starts: Ints) -> Ints:
 
 def batches(costs: Ints, budget: int) -> Iterator[tuple[int, int]]:
     """Ranges of positions whose costs, the first one's aside, add up to less than the budget."""
-    spent = costs.cumsum() // budget
-    cuts = ((spent[1:] != spent[:-1]).nonzero()[0] + 1).tolist() if spent[-1] else []
+    spent, cuts = costs.cumsum(), []
+    if spent[-1] >= budget:
+        cuts = (np.diff(spent // budget).nonzero()[0] + 1).tolist()
     return pairwise([0, *cuts, len(costs)])

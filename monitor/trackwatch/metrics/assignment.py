@@ -130,9 +130,9 @@ def _settle(rows: Ints, columns: Ints, weights: Floats) -> tuple[Bools, Ints]:
         by_row, by_column = np.bincount(rows, weights), np.bincount(columns, weights)
         sure = (3 * weights - MARGIN > by_row.take(rows) + by_column.take(columns)).nonzero()[0]
         chosen[places.take(sure)] = True
-        free_row, free_column = np.ones(len(by_row), np.bool_), np.ones(len(by_column), np.bool_)
-        free_row[rows.take(sure)] = free_column[columns.take(sure)] = False
-        left = (free_row.take(rows) & free_column.take(columns)).nonzero()[0]
+        used_row, used_column = np.zeros(len(by_row), np.bool_), np.zeros(len(by_column), np.bool_)
+        used_row[rows.take(sure)] = used_column[columns.take(sure)] = True
+        left = (~(used_row.take(rows) | used_column.take(columns))).nonzero()[0]
         places, rows, columns, weights = places[left], rows[left], columns[left], weights[left]
         if len(sure) < 50 or len(places) < 50:  # another round would gain little
             break

@@ -244,6 +244,8 @@ def _roles(ignore: ArrayLike | None, unscored: ArrayLike | None, count: int) -> 
 
 def _judged(labels: Frames) -> Frames:
     """One scored label without an id voids all ids, as it does in messages."""
+    if np.count_nonzero(labels.ids) == len(labels.ids):
+        return labels
     anonymous = (labels.ids == NO_ID) & (labels.roles == Role.SCORED.value)
     return labels.changed(identities=not anonymous.any())
 

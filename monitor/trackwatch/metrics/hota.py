@@ -120,7 +120,7 @@ def _row_sums(overlaps: Overlaps) -> Floats:
 
 def passing(levels: Ints, weights: Floats | None = None) -> Floats:
     """At each threshold, the number or total weight of the matches that reach it."""
-    return np.bincount(levels, weights, LEVELS)[:0:-1].cumsum(dtype=np.float64)[::-1]
+    return np.bincount(levels, weights, LEVELS)[:0:-1].cumsum()[::-1].astype(np.float64)
 
 
 def levels(similarity: Floats) -> Ints:
@@ -134,7 +134,7 @@ def reaching(levels: Ints, groups: Ints, count: int, weights: Floats | None = No
     """Threshold by group: the number or total weight of the matches that reach it."""
     table = np.bincount(levels * count + groups, weights, count * LEVELS).reshape(LEVELS, count)
     sums = table[1:].astype(np.float64, copy=False)
-    if count < 300:
+    if count < 100:
         return sums[::-1].cumsum(0)[::-1]
     for level in reversed(range(len(sums) - 1)):  # on long rows, several times as fast as cumsum
         sums[level] += sums[level + 1]

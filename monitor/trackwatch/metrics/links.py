@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from trackwatch.metrics.arrays import Growing, compact, recoded
+from trackwatch.metrics.arrays import Growing, Numbering, compact, recoded
 from trackwatch.model.frames import Ints
 
 
@@ -20,22 +20,16 @@ class Links(NamedTuple):
 
     def among(self, pairs: Ints) -> Links:
         """The links of only these pairs."""
-        used, of_pair = compact(self.of_pair[pairs], len(self.label))
+        used, of_pair = compact(self.of_pair.take(pairs), len(self.label))
         return Links(of_pair, self.label[used], self.track[used])
-
-
-class _Numbering(dict[int, int]):
-    def __missing__(self, key: int) -> int:
-        code = self[key] = len(self)
-        return code
 
 
 class LinkTable:
     """Numbers the links of a part as its pairs arrive."""
 
     def __init__(self) -> None:
-        self._codes = _Numbering()  # by label << 32 | track
-        self._of_pair, self._ends = Growing(np.int64), Growing(np.int64)
+        self._codes = Numbering()  # by label << 32 | track
+        self._of_pair, self._label, self._track = (Growing(np.int64) for _ in range(3))
 
     def __len__(self) -> int:
         return len(self._codes)
@@ -49,10 +43,11 @@ class LinkTable:
 
         links = recoded(labels * width + tracks, height * width, encode)
         self._of_pair.append(links)
-        if added := len(self._codes) - len(self._ends):
-            self._ends.append(np.fromiter(reversed(self._codes), np.int64, added)[::-1])
+        if added := self._codes.newest(len(self._label)):
+            keys = np.array(added)
+            self._label.append(keys >> 32)
+            self._track.append(keys & 0xFFFFFFFF)
         return links
 
     def links(self) -> Links:
-        ends = self._ends.values
-        return Links(self._of_pair.values, ends >> 32, ends & 0xFFFFFFFF)
+        return Links(self._of_pair.values, self._label.values, self._track.values)

@@ -5,14 +5,14 @@ An id is one object, unless classes share it, or it returns after `forget_after`
 
 from __future__ import annotations
 
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
 from dataclasses import replace
 
 import numpy as np
 
-from trackwatch.metrics.arrays import recoded
+from trackwatch.metrics.arrays import Numbering, recoded
 from trackwatch.metrics.matching import Overlaps
-from trackwatch.model.frames import Frames
+from trackwatch.model.frames import Frames, Ints
 
 Key = str | tuple[str, int]  # an id, or an id and a class
 
@@ -21,7 +21,7 @@ class Objects:
     """Numbers the objects of one side in order of first appearance, however frames are batched."""
 
     def __init__(self) -> None:
-        self._codes: dict[Key, int] = {}
+        self._codes = Numbering()  # by `Key`
         self._names: list[str] = []
 
     def number(self, frames: Frames, by_class: Collection[str] | None) -> Frames:
@@ -32,17 +32,21 @@ class Objects:
         codes, names, given = self._codes, self._names, frames.id_names
         kinds = len(frames.class_names) if by_class is None or by_class else 1
 
-        def code_of(cell: int) -> int:
+        def key_of(cell: int) -> Key:
             name = given[cell // kinds]
-            key = (name, cell % kinds) if by_class is None or name in by_class else name
-            if (code := codes.get(key)) is None:
-                code = codes[key] = len(names)
-                names.append(name)
-            return code
+            return (name, cell % kinds) if by_class is None or name in by_class else name
+
+        def encode(cells: Ints) -> Iterable[int]:
+            keys = map(
+                key_of if by_class is None or by_class else given.__getitem__, cells.tolist()
+            )
+            return map(codes.__getitem__, keys)
 
         cells = frames.ids * kinds + frames.classes if kinds > 1 else frames.ids
-        ids = recoded(cells, len(given) * kinds, lambda some: map(code_of, some.tolist()))
-        return frames.changed(ids=ids, id_names=names)
+        if len(cells):
+            cells = recoded(cells, len(given) * kinds, encode)
+            names += [key if isinstance(key, str) else key[0] for key in codes.newest(len(names))]
+        return frames.changed(ids=cells, id_names=names)
 
 
 class Visits:

@@ -25,11 +25,10 @@ def similar_pairs(labels: Frames, tracks: Frames, distance: float) -> tuple[Ints
     for low in range(0, len(labels), step):
         starts, others = labels.starts[low : low + step + 1], tracks.starts[low : low + step + 1]
         top, left = int(starts[0]), int(others[0])
-        first = labels.boxes[top : starts[-1]].T.copy()
-        second = tracks.boxes[left : others[-1]].T.copy()
-        reach = first + np.array([[-2], [-2], [2], [2]]) * distance if labels.points else first
-        rows, columns = _touching(reach, starts, second, others)
-        first, second = first.take(rows, axis=1), second.take(columns, axis=1)
+        first, second = labels.boxes[top : starts[-1]], tracks.boxes[left : others[-1]]
+        reach = first + np.array([-2, -2, 2, 2]) * distance if labels.points else first
+        rows, columns = _touching(reach.T, starts, second.T, others)
+        first, second = first.take(rows, axis=0).T, second.take(columns, axis=0).T
         if labels.points:
             similarity = 1 - np.linalg.norm(first[:2] - second[:2], axis=0) / (2 * distance)
         else:
@@ -51,9 +50,10 @@ def areas(edges: Floats) -> Floats:
 
 
 def _iou(first: Floats, second: Floats) -> Floats:
-    sides = np.minimum(first[2:], second[2:]) - np.maximum(first[:2], second[:2])
-    np.maximum(sides, 0, out=sides)
-    shared = sides[0] * sides[1]
+    shared = np.minimum(first[2], second[2]) - np.maximum(first[0], second[0])
+    height = np.minimum(first[3], second[3]) - np.maximum(first[1], second[1])
+    np.maximum(shared, 0, out=shared)
+    shared *= np.maximum(height, 0, out=height)
     area, other = areas(first), areas(second)
     union = area + other - shared
     if min(area.min(initial=1), other.min(initial=1), union.min(initial=1)) <= EPSILON:
@@ -66,7 +66,7 @@ def _iou(first: Floats, second: Floats) -> Floats:
 def _touching(first: Floats, starts: Ints, second: Floats, others: Ints) -> tuple[Ints, Ints]:
     """Positions of the boxes of one frame that meet, with perhaps a few that narrowly do not."""
     if len(starts) == 2 or not first.size or not second.size:
-        rows, columns = _meet(first[:, :, None], second).nonzero()
+        rows, columns = _meet(first[:, :, None], second.copy()).nonzero()
         return rows, columns
     starts, others = starts - starts[0], others - others[0]
     a, b = _padded(first, starts), _padded(second, others)
@@ -102,6 +102,6 @@ def _padded(edges: Floats, starts: Ints) -> NDArray[np.float32]:
     counts = starts[1:] - starts[:-1]
     places = np.arange(counts.max())[:, None]
     with np.errstate(over="ignore"):
-        padded = edges.astype(np.float32).take(starts[:-1] + places, axis=1, mode="clip")
+        padded = edges.astype(np.float32, "C").take(starts[:-1] + places, axis=1, mode="clip")
     padded[0][places >= counts] = np.nan
     return padded

@@ -22,15 +22,17 @@ class Group(NamedTuple):
 
 
 class Tally:
+    """Matches are held as positions among the matching's pairs."""
+
     def __init__(self, matching: Matching) -> None:
         self.matching = m = matching
-        self._clear = _Matches.of(m, m.clear.nonzero()[0])
-        assigned = m.hota.nonzero()[0]
-        self._hota = _Matches.of(m, assigned)
-        self._levels = hota.levels(self._hota.similarity)
+        self._clear, self._hota = m.clear.nonzero()[0], m.hota.nonzero()[0]
+        self._hota_similarity = m.similarity.take(self._hota)
+        self._levels = hota.levels(self._hota_similarity)
+        self._repeats = repeated(m.tracks)
         if m.labels.identities:
-            self._identity = _Matches.of(m, identity_pairs(m))
-            self._link, label, track = m.links.among(assigned)
+            self._identity = identity_pairs(m)
+            self._link, label, track = m.links.among(self._hota)
             self._lengths = np.bincount(m.labels.ids)
             self._matched = hota.reaching(self._levels, self._link, len(label))
             self._sides = np.array([self._lengths[label], np.bincount(m.tracks.ids)[track]], float)
@@ -38,66 +40,59 @@ class Tally:
     def totals(self, group: Group | None = None) -> Totals:
         m = self.matching
         labels, tracks = group or (None, None)
+        # Which pairs count for the group: by their label, and by their track.
+        by_label = None if labels is None else labels.take(m.pair_label)
+        by_track = None if tracks is None else tracks.take(m.pair_track)
         boxes = len(m.tracks.ids) if tracks is None else int(np.count_nonzero(tracks))
-        ours = _among(labels, self._hota.rows)
+        clear, ours = self._clear[_among(by_label, self._clear)], _among(by_label, self._hota)
         levels = self._levels[ours]
-        similarity = self._clear.similarity[_among(labels, self._clear.rows)]
+        matches = right_tracks = hota.passing(levels)
+        if group:
+            right_tracks = hota.passing(self._levels[_among(by_track, self._hota)])
         detected = Detections(
             frames=len(m.labels),
             labels=len(m.labels.ids) if labels is None else int(np.count_nonzero(labels)),
-            matches=len(similarity),
-            false_positives=boxes - _count(tracks, self._clear.columns),
-            similarity=float(similarity.sum()),
-            hota_matches=hota.passing(levels),
-            hota_false_positives=boxes
-            - hota.passing(self._levels[_among(tracks, self._hota.columns)]),
-            hota_similarity=hota.passing(levels, self._hota.similarity[ours]),
+            matches=len(clear),
+            false_positives=boxes - _count(by_track, self._clear),
+            similarity=float(m.similarity.take(clear).sum()),
+            hota_matches=matches,
+            hota_false_positives=boxes - right_tracks,
+            hota_similarity=hota.passing(levels, self._hota_similarity[ours]),
         )
-        repeats = _count(tracks, repeated(m.tracks).nonzero()[0])
+        repeats = _count(tracks, self._repeats.nonzero()[0])
         if not m.labels.identities:
             return Totals(detected, repeats)
 
         matched = self._matched
-        if labels is not None:
+        if group:
             matched = hota.reaching(levels, self._link[ours], matched.shape[1])
         products = matched * self._matched
         association = (products / (self._sides[0] + self._sides[1] - self._matched)).sum(1)
-        recall, precision = np.einsum("al,sl->sa", products, 1 / self._sides)
-        tracked = self._tracked(labels)
+        recall, precision = 1 / self._sides @ products.T
+        tracked = self._tracked(labels, clear)
         mostly, lost = int(np.count_nonzero(tracked > 0.8)), int(np.count_nonzero(tracked < 0.2))
         return Totals(
             detected=detected,
             repeated=repeats,
             identified=detected,
-            switches=_count(labels, m.pair_label[m.switch_by]),
-            fragments=_count(labels, m.pair_label[m.resumed]),
+            switches=_count(by_label, m.switch_by),
+            fragments=_count(by_label, m.resumed),
             mostly_tracked=mostly,
             partly_tracked=len(tracked) - mostly - lost,
             mostly_lost=lost,
-            id_matches=_count(labels, self._identity.rows),
-            id_false_positives=boxes - _count(tracks, self._identity.columns),
+            id_matches=_count(by_label, self._identity),
+            id_false_positives=boxes - _count(by_track, self._identity),
             association=association,
             association_recall=recall,
             association_precision=precision,
         )
 
-    def _tracked(self, labels: Bools | None) -> Floats:
+    def _tracked(self, labels: Bools | None, clear: Ints) -> Floats:
         """For each object with boxes in the group, the share of them that CLEAR matched."""
-        ids, rows = self.matching.labels.ids, self._clear.rows
+        ids, rows = self.matching.labels.ids, self.matching.pair_label.take(clear)
         lengths = self._lengths if labels is None else np.bincount(ids[labels])
-        matches = np.bincount(ids[rows[_among(labels, rows)]], minlength=len(lengths))
-        return matches[lengths > 0] / lengths[lengths > 0]
-
-
-class _Matches(NamedTuple):
-    rows: Ints
-    columns: Ints
-    similarity: Floats
-
-    @classmethod
-    def of(cls, matching: Matching, pairs: Ints) -> _Matches:
-        rows, columns = matching.pair_label.take(pairs), matching.pair_track.take(pairs)
-        return cls(rows, columns, matching.similarity.take(pairs))
+        present = lengths.nonzero()[0]
+        return np.bincount(ids.take(rows), minlength=len(lengths))[present] / lengths[present]
 
 
 def identity_pairs(matching: Matching) -> Ints:
@@ -107,9 +102,9 @@ def identity_pairs(matching: Matching) -> Ints:
     return pairs[assign_any(label, track, np.bincount(link).astype(np.float64))[link]]
 
 
-def _among(mask: Bools | None, rows: Ints) -> Bools | slice:
-    return slice(None) if mask is None else mask[rows]
+def _among(mask: Bools | None, places: Ints) -> Ints | slice:
+    return slice(None) if mask is None else mask.take(places).nonzero()[0]
 
 
-def _count(mask: Bools | None, rows: Ints) -> int:
-    return len(rows) if mask is None else int(np.count_nonzero(mask[rows]))
+def _count(mask: Bools | None, places: Ints) -> int:
+    return len(places) if mask is None else int(np.count_nonzero(mask.take(places)))
