@@ -6,12 +6,14 @@ Run with `python -m tests.benchmark.alignment`. It takes a few minutes.
 import re
 import time
 from collections import defaultdict
+from functools import partial
 
 import numpy as np
 
-from tests.support.faults import misread, resampled, scaled, shifted
+from tests.support.faults import failures, misread, resampled, scaled, shifted
 from tests.support.needs import data, reference_rows
 from trackwatch.alignment import check
+from trackwatch.alignment.mending import better_place, fit_as_placed
 from trackwatch.formats import Reading, read_pair
 from trackwatch.metrics.scoring import Scoring
 
@@ -76,6 +78,34 @@ def clips(pair, random):
         yield labels, pair.tracks.between(first - reach, labels.numbers[-1] + reach)
 
 
+def elsewhere(pair, random):
+    """Ten seconds of labels from later in the sequence, numbered from 1, and their true offset."""
+    length, last = round(10 * pair.fps), int(pair.labels.numbers[-1])
+    for _ in range(2 * (last > 2.6 * length)):
+        offset = int(random.integers(1.5 * length, last - length))
+        yield shifted(pair.labels.between(offset + 1, offset + length), -offset), offset
+
+
+def placing(pair, labels_of, random):
+    """As the monitor sees it: whether a clip is held, and whether the search finds its place."""
+
+    def held(labels, tracks):
+        near = tracks.between(0, labels.numbers[-1] + round(2 * pair.fps))
+        return any(f.misaligned for f in check(labels, near, pair.fps, Scoring(), stored=True))
+
+    whole = range(int(pair.tracks.numbers[-1]) + 1)
+    for labels, offset in elsewhere(pair, random):
+        labels = labels_of(labels)
+        fit = fit_as_placed(labels, pair.tracks.between, pair.fps, Scoring())
+        place = better_place(labels, pair.tracks.between, whole, pair.fps, Scoring(), fit)
+        yield "misplaced: held unsearched", held(labels, pair.tracks)
+        yield "misplaced: place found", bool(place and abs(place.offset - offset) <= 1)
+        yield "misplaced: either", bool(place) or held(labels, pair.tracks)
+    labels = labels_of(pair.labels.between(0, round(20 * pair.fps)))
+    for kind, tracks in failures(pair.tracks, random):
+        yield f"held: {kind}", held(labels, tracks)
+
+
 def main():
     random = np.random.default_rng(0)
     results = defaultdict(lambda: defaultdict(list))
@@ -89,15 +119,19 @@ def main():
                 results[kind][gap].append(bool(judge(said) if judge else said))
                 if said and not judge:
                     notes.append(f"{name}, {gap}: {said}")
+        sparse = partial(every_second, fps=pair.fps)
+        for gap, labels_of in ("full", lambda labels: labels), ("1 s gap", sparse):
+            for kind, outcome in placing(pair, labels_of, np.random.default_rng(1)):
+                results[kind][gap].append(outcome)
         for labels, tracks in clips(pair, random):
             start = time.process_time()
             alarms.append(bool(check(labels, tracks, pair.fps, Scoring(), stored=True)))
             seconds.append(time.process_time() - start)
 
-    print(f"{'':28}{'full':>18}{'1 s gap':>18}")
+    print(f"{'':34}{'full':>18}{'1 s gap':>18}")
     for kind, gaps in results.items():
         cells = (f"{sum(hits)}/{len(hits)} {np.mean(hits):6.1%}" for hits in gaps.values())
-        print(f"{kind:28}" + "".join(f"{cell:>18}" for cell in cells))
+        print(f"{kind:34}" + "".join(f"{cell:>18}" for cell in cells))
     print(*notes, sep="\n")
     print(
         f"short clips with no mistake: warned on {sum(alarms)} of {len(alarms)}; CPU time "

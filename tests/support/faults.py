@@ -25,3 +25,16 @@ def scaled(frames, across, down):
 
 def misread(frames, really, read_as):
     return replace(frames, boxes=to_corners(from_corners(frames.boxes, really), read_as))
+
+
+def failures(tracks, random):
+    """Trackers that have really failed, and so must not be excused."""
+    count, sizes = len(tracks.ids), np.tile(tracks.boxes[:, 2:] - tracks.boxes[:, :2], 2)
+    yield "nine boxes in ten lost", tracks.where(random.random(count) < 0.1)
+    yield "four objects in five lost", tracks.where(tracks.ids % 5 == 0)
+    jitter = np.tile(random.normal(0, 0.5, (count, 2)), 2) * sizes
+    yield "boxes jump about", replace(tracks, boxes=tracks.boxes + jitter)
+    yield "boxes anywhere", replace(tracks, boxes=random.permutation(tracks.boxes))
+    first = np.full(len(tracks), np.flatnonzero(tracks.counts)[0])
+    yield "frozen", replace(tracks.take(first), numbers=tracks.numbers)
+    yield "a new id for each box", replace(tracks, ids=np.arange(count), id_names=[""] * count)

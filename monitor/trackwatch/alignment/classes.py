@@ -7,7 +7,8 @@ from statistics import mode
 
 import numpy as np
 
-from trackwatch.alignment.findings import Case, Finding
+from trackwatch.alignment.correction import Correction
+from trackwatch.alignment.findings import Case, Cause, Finding
 from trackwatch.alignment.sample import spread
 from trackwatch.formats.rows import listing, printable
 from trackwatch.metrics.similarity import similar_pairs
@@ -21,10 +22,12 @@ _SETTING = "`classes` under [scoring] in the monitor's settings"
 
 def findings(case: Case) -> list[Finding]:
     """Names differ from tool to tool, so overlap decides whether a class is really lacking."""
-    labels = case.labels.only(np.intersect1d(case.labels.numbers, case.tracks.numbers))
-    if not len(labels):
+    if not case.scoring.classes and max(len(_present(case.labels)), len(_present(case.tracks))) < 2:
         return []
-    labels = labels.only(spread(labels.numbers, _FRAMES))
+    shared = np.intersect1d(case.labels.numbers, case.tracks.numbers, assume_unique=True)
+    if not len(shared):
+        return []
+    labels = case.labels.only(spread(shared, _FRAMES))
     tracks = case.tracks.only(labels.numbers)
     rows, columns, similarity = similar_pairs(labels, tracks, case.scoring.distance)
     rows, columns = rows[similarity >= 0.5], columns[similarity >= 0.5]
@@ -51,7 +54,7 @@ def findings(case: Case) -> list[Finding]:
 
 
 def _present(frames: Frames) -> set[str]:
-    used = np.bincount(frames.classes[frames.roles == Role.SCORED]).nonzero()[0].tolist()
+    used = np.bincount(frames.classes[frames.roles == Role.SCORED.value]).nonzero()[0].tolist()
     return {frames.class_names[code] for code in used}
 
 
@@ -72,11 +75,14 @@ def _lacking(case: Case, side: str, names: list[str], everything: bool) -> list[
     other, effect = ("labels", "false positives") if side == "tracks" else ("tracks", "misses")
     if everything:
         return []  # nothing fits at all, which classes do not explain
-    fix = "try " + " ".join(f"--drop-class {shlex.quote(name)}" for name in names[:20])
+    correction = Correction(drop_class=tuple(names))
+    dropped = dict.fromkeys([*case.reading.drop_class, *names[:20]])
+    fix = case.advice(" ".join(f"--drop-class {shlex.quote(name)}" for name in dropped), correction)
     if side == "tracks" and case.stored:
         fix = "no option changes stored tracks: label those too, or have the tracker leave them out"
     cause = f"the {other} lack class {listing(names)} of the {side}, whose boxes count as {effect}"
-    return [Finding("classes", printable(f"{cause}; {fix}"))]
+    mends = correction if side == "labels" else None
+    return [Finding("classes", printable(f"{cause}; {fix}"), mends)]
 
 
 def _misnamed(case: Case, name: str, partner: str) -> list[Finding]:
@@ -91,10 +97,12 @@ def _misnamed(case: Case, name: str, partner: str) -> list[Finding]:
             f"class {name!r} of the tracks is mapped to {mapped!r}, which the labels lack, "
             f"and its boxes lie on their {partner!r}"
         )
-    return [Finding("classes", printable(f"{cause}; {fix}"))]
+    # Without a class map, matching ignores class, so only the scores by class are wrong.
+    kind: Cause = "class_map" if case.scoring.classes else "classes"
+    return [Finding(kind, printable(f"{cause}; {fix}"))]
 
 
 def _classless(case: Case, side: str) -> list[Finding]:
     setting = _SETTING if case.stored else "--class-map"
     cause = f"boxes of the {side} have no class, and a class map allows matches only within a class"
-    return [Finding("classes", f"{cause}; give them classes, or leave out {setting}")]
+    return [Finding("class_map", f"{cause}; give them classes, or leave out {setting}")]

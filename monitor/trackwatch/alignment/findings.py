@@ -5,17 +5,34 @@ from __future__ import annotations
 from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
+from trackwatch.alignment.correction import Correction
 from trackwatch.formats.reading import Reading
 from trackwatch.metrics.scoring import Scoring
 from trackwatch.model.frames import Frames
 
+Cause = Literal[
+    "offset",
+    "frame_rate",
+    "scale",
+    "normalised",
+    "convention",
+    "chance",
+    "classes",
+    "class_map",
+    "confidence",
+]
+
 
 @dataclass(frozen=True)
 class Finding:
-    cause: Literal[
-        "offset", "frame_rate", "scale", "normalised", "convention", "classes", "confidence"
-    ]
+    cause: Cause
     message: str
+    correction: Correction | None = None  # None if no change to the labels is known to help
+
+    @property
+    def misaligned(self) -> bool:
+        """Whether it makes the score unsound. A class may be lacking because the tracker fails."""
+        return self.cause != "classes"
 
 
 @dataclass(frozen=True)
@@ -28,7 +45,12 @@ class Case:
     scoring: Scoring
     reading: Reading
     stored: bool
-    origin: int
+    origins: tuple[int, ...]  # the frames from which another frame rate may count
+    sent: bool  # the labels came as messages, so the options that they were read with are unknown
+
+    def advice(self, options: str, correction: Correction) -> str:
+        """Options give a whole value, which cannot be known for labels that came as messages."""
+        return f"the labels need to be {correction}" if self.sent else f"try {options}"
 
 
 class Guess(NamedTuple):

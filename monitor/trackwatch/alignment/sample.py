@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
 
-from trackwatch.model.frames import Floats, Frames, Ints
+from trackwatch.model.frames import Floats, Frames, Ints, starts_of
 
 Scalar = TypeVar("Scalar", bound=np.generic)
 
@@ -26,13 +27,18 @@ class Sample:
     tracks: Frames
 
     @classmethod
-    def of(cls, labels: Frames, tracks: Frames) -> Sample:
+    def of(cls, labels: Frames, tracks: Frames, most: int = _LABELS) -> Sample:
         """`labels` must have a box. Frames without tracks say nothing about alignment."""
-        tracks = tracks.take(np.flatnonzero(tracks.counts))
+        if not tracks.counts.all():
+            tracks = tracks.take(np.flatnonzero(tracks.counts))
         crowd = int(tracks.counts.max())
-        wanted = min(_LABELS, max(50, _PAIRS // crowd))
+        wanted = min(most, max(50, _PAIRS // crowd))
         rows = spread(np.arange(len(labels.ids)), wanted)
-        return cls(labels.row_frames[rows], labels.boxes[rows], tracks)
+        return cls(
+            labels.numbers[labels.starts.searchsorted(rows, "right") - 1],
+            labels.boxes[rows],
+            tracks,
+        )
 
     def tracks_at(self, frames: Ints) -> Floats:
         """Label by track by edge: the tracks in the frame given for each label, padded with NaN."""
@@ -46,10 +52,46 @@ class Sample:
         return boxes
 
     def fit_at(self, frames: Ints) -> Floats:
-        return fit(self.boxes, self.tracks_at(frames))
+        """`frames` has a frame for each label, or a row of them for each guess."""
+        tracks, flat = self.tracks, frames.ravel()
+        at = np.minimum(tracks.numbers.searchsorted(flat), len(tracks) - 1)
+        known = np.flatnonzero(tracks.numbers[at] == flat)
+        first = tracks.starts[at[known]]
+        counts = tracks.starts[at[known] + 1] - first
+        starts = starts_of(counts)
+        rows = np.repeat(first - starts[:-1], counts) + np.arange(starts[-1])
+        mine = self.boxes[known % len(self.boxes)]
+        # Few tracks are near a label, so one edge each way sorts out most before the rest is read.
+        pairs = np.flatnonzero(
+            (tracks.boxes[:, 0][rows] < mine[:, 2].repeat(counts))
+            & (tracks.boxes[:, 2][rows] > mine[:, 0].repeat(counts))
+        )
+        owners = np.arange(len(known)).repeat(counts)[pairs]
+        fits = np.full(len(flat), np.nan)
+        fits[known] = 0
+        close = fit(mine.take(owners, axis=0), tracks.boxes.take(rows[pairs], axis=0)[:, None])
+        np.maximum.at(fits, known[owners], close)
+        return fits.reshape(frames.shape)
+
+    @cached_property
+    def fits(self) -> Floats:
+        """Of each label, as it is placed."""
+        return self.fit_at(self.frames)
+
+    @property
+    def as_placed(self) -> float:
+        return float(np.nan_to_num(self.fits).mean())
 
     def thinned(self, count: int) -> Sample:
         return replace(self, frames=spread(self.frames, count), boxes=spread(self.boxes, count))
+
+
+def mutual_fit(labels: Frames, tracks: Frames) -> tuple[float, float]:
+    """How well tracks fit the labels, and labels the tracks of the labelled frames."""
+    tracks = tracks.only(labels.numbers)
+    if not len(labels.ids) or not len(tracks.ids):
+        return 0, 0
+    return Sample.of(labels, tracks, 200).as_placed, Sample.of(tracks, labels, 200).as_placed
 
 
 def spread(items: NDArray[Scalar], count: int) -> NDArray[Scalar]:
@@ -57,7 +99,9 @@ def spread(items: NDArray[Scalar], count: int) -> NDArray[Scalar]:
     if len(items) <= count:
         return items
     places = (np.arange(count) + np.arange(count) * 0.6180339887 % 1) * len(items) / count
-    return items.take(np.unique(places.astype(np.int64)), axis=0)
+    whole = places.astype(np.int64)
+    chosen: NDArray[Scalar] = items[whole[np.diff(whole, prepend=-1) > 0]]
+    return chosen
 
 
 def fit(labels: Floats, tracks: Floats) -> Floats:
@@ -81,12 +125,18 @@ class Gain:
 
     @classmethod
     def of(cls, before: Floats, after: Floats) -> Gain:
+        return cls.of_each(before, after[None])[0]
+
+    @classmethod
+    def of_each(cls, before: Floats, after: Floats) -> list[Gain]:
+        """`after` has a row for each guess."""
         # A frame without tracks is evidence for neither side.
         known = before[~np.isnan(before)]
         before = np.where(np.isnan(before), known.mean() if len(known) else 0, before)
-        gains = np.where(np.isnan(after), 0, after - before)
-        error = np.sqrt((gains.var() + 0.1 / len(gains)) / len(gains))  # few boxes prove little
-        return cls(before.mean(), before.mean() + gains.mean(), gains.mean() / error)
+        gains, count = np.where(np.isnan(after), 0, after - before), len(before)
+        errors = np.sqrt((gains.var(axis=1) + 0.1 / count) / count)  # few boxes prove little
+        start, pairs = float(before.mean()), zip(gains.mean(axis=1), errors, strict=True)
+        return [cls(start, start + gain, gain / error) for gain, error in pairs]
 
     def exceeds(self, gain: float, certainty: float) -> bool:
         return (

@@ -2,15 +2,17 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Collection, Iterator
 from typing import TypeVar
 
 import numpy as np
 
+from trackwatch.alignment.correction import Correction
 from trackwatch.alignment.findings import Case, Finding, Guess
 from trackwatch.alignment.sample import Gain, Sample
+from trackwatch.alignment.search import POOR, locate
 from trackwatch.formats.rows import counted
-from trackwatch.model.frames import Ints
+from trackwatch.model.frames import Frames, Ints
 
 T = TypeVar("T")
 
@@ -21,45 +23,65 @@ _NTSC = 1.001  # 30 against 29.97
 _SCREENING = 64  # labels that pick the few guesses worth trying on the whole sample
 
 
-def guesses(case: Case, sample: Sample) -> Iterator[Guess]:
+def guesses(case: Case, sample: Sample, scored: Frames) -> Iterator[Guess]:
     offset, shifted = _best(sample, _offsets(case.fps), np.add, _around)
     # Trackers lag, so one frame either way needs more proof than a larger offset.
     if shifted.exceeds(0.015, certainty=3 if abs(offset) == 1 else 2):
         yield Guess(shifted.after, _offset_finding(case, offset))
+    at_the_edge = abs(offset) >= _REACH_SECONDS * case.fps - 2 and shifted.after > shifted.before
+    if (sample.as_placed < POOR or at_the_edge) and (far := _located(case, scored)):
+        gain = Gain.of(sample.fits, sample.fit_at(sample.frames + far))
+        if abs(far) > _REACH_SECONDS * case.fps and gain.exceeds(0.1, certainty=3):
+            yield Guess(gain.after, _offset_finding(case, far))
 
-    def stretched(frames: Ints, ratio: float) -> Ints:
-        return np.floor((frames - case.origin) * ratio + 0.5).astype(np.int64) + case.origin
+    def stretched(frames: Ints, guess: tuple[float, int]) -> Ints:
+        ratio, origin = guess
+        return np.floor((frames - origin) * ratio + 0.5).astype(np.int64) + origin
 
     ratios = [*_RATIOS, _NTSC, *(rate / case.fps for rate in _RATES)]
     ratios = [round(each, 9) for ratio in ratios for each in (ratio, 1 / ratio) if ratio != 1]
-    ratio, gain = _best(sample, dict.fromkeys(ratios), stretched, lambda ratio: [ratio])
+    rates = dict.fromkeys((ratio, origin) for origin in case.origins for ratio in ratios)
+    (ratio, origin), gain = _best(sample, rates, stretched, lambda guess: [guess])
     if gain.exceeds(0.03, certainty=3):
-        rate = (case.reading.label_fps or case.fps) / ratio
-        how = f"at another frame rate: labels at {rate:.5g} fps against tracks at {case.fps:.5g}"
-        if f"{rate:.5g}" == f"{case.fps:.5g}":
-            how = "when frames are matched by number, and not by time"
-        message = f"tracks fit the labels better {how}; try --label-fps {rate:.7g}"
-        if case.reading.label_fps == case.fps and not case.reading.fps and not case.stored:
-            # The labels' rate is known, and was only assumed for the tracks.
-            rate = case.fps * ratio
-            message = f"the labels fit better if the video has {rate:.5g} fps; try --fps {rate:.7g}"
         # On a short stretch the two look alike, and an offset is the commoner mistake.
-        yield Guess(gain.after - 0.01, Finding("frame_rate", message))
+        yield Guess(gain.after - 0.01, _rate_finding(case, Correction(rate=ratio, origin=origin)))
 
 
-def apart(case: Case) -> list[Finding]:
+def apart(case: Case, scored: Frames) -> list[Finding]:
     """With no stretch in common, any guess would fit better than the files as they are."""
     labels, tracks = (side.numbers[side.counts > 0] for side in (case.labels, case.tracks))
     # Stored labels have been joined with their frames, so there the tracker saw nothing.
     if case.stored or (labels[0] <= tracks[-1] and tracks[0] <= labels[-1]):
         return []
-    used = case.reading.offset
+    used, found = case.reading.offset, _located(case, scored)
+    offset = found or int(tracks[0] - labels[0])
+    why = "where they fit" if found else "which lines up their starts"
     message = (
         f"{f'with --offset {used}, ' if used else ''}the labels have boxes in frames {labels[0]} "
         f"to {labels[-1]} and the tracks in {tracks[0]} to {tracks[-1]}, which do not overlap; "
-        f"try --offset {used + tracks[0] - labels[0]}, which lines up their starts"
+        f"try --offset {used + offset}, {why}"
     )
-    return [Finding("offset", message)]
+    return [Finding("offset", message, Correction(offset))]
+
+
+def _located(case: Case, scored: Frames) -> int:
+    first, last = case.tracks.numbers[[0, -1]].tolist()
+    # In one piece, since the tracks are at hand, and their numbers may lie far apart.
+    place = locate(scored, case.tracks.between, first, last, case.fps, piece=last - first + 1)
+    return place.offset if place else 0
+
+
+def _rate_finding(case: Case, correction: Correction) -> Finding:
+    if case.reading.label_fps == case.fps and not case.reading.fps and not case.stored:
+        rate = case.fps * correction.rate  # the labels' rate is known, and the tracks' was assumed
+        message = f"the labels fit better if the video has {rate:.5g} fps; try --fps {rate:.7g}"
+        return Finding("frame_rate", message, correction)
+    rate = (case.reading.label_fps or case.fps) / correction.rate
+    how = f"at another frame rate: labels at {rate:.5g} fps against tracks at {case.fps:.5g}"
+    if f"{rate:.5g}" == f"{case.fps:.5g}":
+        how = "when frames are matched by number, and not by time"
+    advice = case.advice(f"--label-fps {rate:.7g}", correction)
+    return Finding("frame_rate", f"tracks fit the labels better {how}; {advice}", correction)
 
 
 def from_zero(case: Case, sample: Sample) -> list[Finding]:
@@ -69,11 +91,11 @@ def from_zero(case: Case, sample: Sample) -> list[Finding]:
         return []
     offset, early, late = (1, "labels", "tracks") if labels[0] == 0 else (-1, "tracks", "labels")
     starts, ends = tracks[0] - labels[0], tracks[-1] - labels[-1]
-    gain = Gain.of(sample.fit_at(sample.frames), sample.fit_at(sample.frames + offset))
+    gain = Gain.of(sample.fits, sample.fit_at(sample.frames + offset))
     if gain.certainty < (-1 if ends and offset in (starts, ends) else 1):
         return []  # both may count from 0, with nothing in the first frame of one
     cause = f"the {early} count frames from 0, and the {late} seem to count from 1"
-    return [Finding("offset", f"{cause}; try --offset {offset}")]
+    return [Finding("offset", f"{cause}; try --offset {offset}", Correction(offset))]
 
 
 def _offset_finding(case: Case, offset: int) -> Finding:
@@ -81,7 +103,8 @@ def _offset_finding(case: Case, offset: int) -> Finding:
     early, late = ("labels", "tracks") if offset > 0 else ("tracks", "labels")
     if abs(offset) == 1 and not case.reading.offset:
         message += f", as when the {early} count frames from 0 and the {late} from 1"
-    return Finding("offset", f"{message}; try --offset {case.reading.offset + offset}")
+    advice = case.advice(f"--offset {case.reading.offset + offset}", Correction(offset))
+    return Finding("offset", f"{message}; {advice}", Correction(offset))
 
 
 def _offsets(fps: float) -> list[int]:
@@ -98,13 +121,13 @@ def _around(offset: int) -> list[int]:
 
 def _best(
     sample: Sample,
-    guesses: Iterable[T],
+    guesses: Collection[T],
     moved: Callable[[Ints, T], Ints],
     neighbours: Callable[[T], list[T]],
 ) -> tuple[T, Gain]:
-    def gains(sample: Sample, guesses: Iterable[T]) -> dict[T, Gain]:
-        before = sample.fit_at(sample.frames)
-        return {g: Gain.of(before, sample.fit_at(moved(sample.frames, g))) for g in guesses}
+    def gains(sample: Sample, guesses: Collection[T]) -> dict[T, Gain]:
+        frames = np.array([moved(sample.frames, guess) for guess in guesses])
+        return dict(zip(guesses, Gain.of_each(sample.fits, sample.fit_at(frames)), strict=True))
 
     rough = gains(sample.thinned(_SCREENING), guesses)
     leaders = sorted(rough, key=lambda guess: -rough[guess].after)[:3]

@@ -22,7 +22,8 @@ from trackwatch.model.ids import id_of
 # MOTChallenge's order. Its last two columns vary, and are named here as VisDrone uses them.
 _ORDER = "frame id left top width height confidence class truncation occlusion"
 _EXPECTED = "frame, id, left, top, width, height and up to four more columns"
-_NAMED = "id", "class", "video", "truncation", "occlusion", "unread"
+_GRADES = "truncation", "occlusion", "unread"
+_NAMED = "id", "class", "video", *_GRADES
 _RATINGS = "confidence", "mark"
 
 
@@ -140,10 +141,11 @@ def _read(
     box = positions([meaning for each in header.conventions(layout) for meaning in BOXES[each]])
     groups = [(positions(["frame"]), True), (box, True), (positions(_RATINGS), False)]
     named, needed = positions(_NAMED), max(box + positions(["frame", "id"])) + 1
+    grades = positions(_GRADES)
     lines = [np.zeros(0, np.int64)]
     numbers: dict[int, list[Floats]] = defaultdict(list)
     names: dict[int, list[Names]] = defaultdict(list)
-    for block in table.blocks(needed, most, named):
+    for block in table.blocks(needed, most, positions(["id", "video"])):
         count, width = len(block.lines), len(block.columns)
         lines.append(block.lines)
         for group, required in groups:
@@ -152,7 +154,8 @@ def _read(
             for at in group:
                 numbers[at].append(read[at] if at in read else np.full(count, np.nan))
         for at in named:
-            names[at].append(block.names(at) if at < width else Names.blank(count))
+            column = block.grades if at in grades else block.names
+            names[at].append(column(at) if at < width else Names.blank(count))
     every = [at for each in layout.values() for at in each]
     return (
         np.concatenate(lines),

@@ -88,7 +88,8 @@ def _files(path: Path, side: Side, reading: Reading) -> _Files:
         return _from_members(zip_members(data), side, reading)
     names = path.with_name("labels.txt")
     beside = read_bytes(names) if path.name == "gt.txt" and names.is_file() else b""
-    return {"": partial(_from_text, text_of(data), side, reading, beside)}
+    texts = [text_of(data)]  # handed over when read, so that a large one can be freed
+    return {"": lambda: _from_text(texts.pop(), side, reading, beside)}
 
 
 def _from_members(members: Members, side: Side, reading: Reading) -> _Files:

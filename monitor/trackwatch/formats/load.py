@@ -116,7 +116,7 @@ def _labels(
             frames = _drawn(frames, grid, rows, reading)
         elif rows.covered and not reading.label_every:
             _mention_empty(frames, rows.covered, rows)
-        frames = _renumbered(frames, ratio, reading.offset)
+        frames = renumbered(frames, ratio, reading.offset)
         if not len(frames):
             raise InputError(f"no labelled frames: --offset {reading.offset} puts all before 0")
         if rows.regions is not None and rows.regions.any():
@@ -265,11 +265,11 @@ def _mention_empty(labels: Frames, shown: range, rows: Rows) -> None:
         )
 
 
-def _renumbered(labels: Frames, ratio: float, offset: int) -> Frames:
+def renumbered(labels: Frames, ratio: float, offset: int, origin: int = 1) -> Frames:
     """Each labelled frame on the tracker's nearest frame; where several meet, the nearest."""
     if ratio == 1 and not offset:
         return labels
-    exact = (labels.numbers - 1) * ratio + 1
+    exact = (labels.numbers - origin) * ratio + origin
     at_most(2**53, int(exact[-1]), "as a frame number at that frame rate")
     nearest = np.floor(exact + 0.5).astype(np.int64)
     error = np.abs(exact - nearest)

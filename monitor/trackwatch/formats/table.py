@@ -21,7 +21,7 @@ _BLOCK = 1 << 18  # characters split at a time, which bounds the memory that cel
 _MOST_TITLES = 100
 _EMPTY = ' \t,;|"\xa0\x1a\ufeff\n'
 _FLOATS = msgspec.json.Decoder(list[float])
-_ROW_END = 1e300
+_ROW_END = 4 * 10**15  # past every limit, exact as a float, and quick to parse
 
 
 @dataclass(frozen=True)
@@ -43,6 +43,13 @@ class Block:
     def names(self, position: int) -> Names:
         column = self.columns[position]
         return Names.of_numbers(column) if isinstance(column, np.ndarray) else Names.of(column)
+
+    def grades(self, position: int) -> Names:
+        """For a column that matters only if it holds small whole numbers. Others become -9."""
+        column = self.columns[position]
+        if not isinstance(column, np.ndarray):
+            return Names.of(column if len(set(column)) < 10 else ["-9"] * len(column))
+        return Names.of_numbers(np.where(column == column.round().clip(-1, 9), column, -9))
 
 
 class Table:

@@ -15,6 +15,7 @@ from tests.support.faults import misread, resampled, scaled, shifted
 from tests.support.needs import data
 from tests.support.writers import SIZE, Box
 from trackwatch.alignment import check
+from trackwatch.alignment.sample import mutual_fit
 from trackwatch.cli import evaluate
 from trackwatch.formats import Reading, read_pair
 from trackwatch.metrics.scoring import Scoring
@@ -104,10 +105,13 @@ def test_advice_for_stored_tracks_changes_only_the_labels(files, mistake):
     (finding,) = check(frames_of(labels), frames_of(tracks), 30, Scoring(), Reading(), stored=True)
     assert finding.cause == cause
     assert "--track-" not in finding.message
+    assert (finding.correction is None) == (mistake in ONLY_THE_SENDER_CAN_FIX)
     if mistake in ONLY_THE_SENDER_CAN_FIX:
         assert "have the tracker" in finding.message
     else:
         assert_mended(files(labels, tracks), *advice(finding.message))
+        mended = finding.correction.apply(frames_of(labels))
+        assert mutual_fit(mended, frames_of(tracks)) == pytest.approx((1, 1), abs=0.01)
 
 
 @pytest.mark.parametrize("really", ["xywh", "cxcywh"])
@@ -212,7 +216,7 @@ def test_a_class_map_when_one_side_has_no_classes(side):
     assert check(**sides, fps=30, scoring=Scoring()) == []
     for stored, fix in (False, "--class-map"), (True, "`classes` under [scoring]"):
         (finding,) = check(**sides, fps=30, scoring=Scoring(classes={0: "person"}), stored=stored)
-        assert finding.cause == "classes"
+        assert (finding.cause, finding.misaligned) == ("class_map", True)
         assert f"the {side} have no class" in finding.message
         assert f"leave out {fix}" in finding.message
 
@@ -231,7 +235,7 @@ def test_frames_that_do_not_overlap(files, by, tried):
 
 def test_stored_tracks_that_are_absent_or_faint_are_not_excused():
     labels = frames_of(TRUTH)
-    assert check(labels, shifted(labels, 10**15), 30, Scoring(), stored=True) == []
+    assert check(labels, shifted(frames_of(BIKES), 10**15), 30, Scoring(), stored=True) == []
     faint = replace(labels, scores=np.full(len(TRUTH), 0.1))
     assert check(labels, faint, 30, Scoring(confidence=0.5), stored=True) == []
 

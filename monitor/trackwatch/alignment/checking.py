@@ -1,0 +1,78 @@
+"""The alignment check: tries each kind of mistake, and names the likeliest."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+
+import numpy as np
+
+from trackwatch.alignment import chance, classes, geometry, timing
+from trackwatch.alignment.findings import Case, Finding
+from trackwatch.alignment.sample import Sample
+from trackwatch.alignment.search import POOR
+from trackwatch.formats.reading import Reading
+from trackwatch.metrics.scoring import Scoring
+from trackwatch.metrics.screening import confident
+from trackwatch.model.frames import Frames, Role
+
+_MENDED = 0.25  # the least fit that shows a correction to be the cure
+
+
+def check(
+    labels: Frames,
+    tracks: Frames,
+    fps: float,
+    scoring: Scoring,
+    reading: Reading | None = None,
+    *,
+    stored: bool = False,
+    origin: int | None = None,
+    mending: bool = False,
+) -> list[Finding]:
+    """The likeliest mistake in time or in the boxes, or else any classes that one side lacks.
+
+    `tracks` should reach 2 s past the labels on either side. Advice builds on the fixes already in
+    `reading`, and names only options for labels if the tracks are `stored`. `origin` is the
+    tracker's frame for frame 1 of the labels' file, where more than `reading.offset` moved it.
+    While `mending`, one mistake is certain, so a correction counts even if it leaves a poor fit.
+    """
+    scores = tracks.scores
+    labels, scored, tracks = comparable(labels, tracks, scoring)
+    # In the monitor, a stretch without confident tracks is the tracker's fault, and no mistake.
+    if len(scores) and not len(tracks.ids) and not stored:
+        cause = f"--confidence {scoring.confidence:g} leaves out every track"
+        message = f"{cause}: their confidences run from {scores.min():g} to {scores.max():g}"
+        return [Finding("confidence", message)]
+    if not len(scored.ids) or not len(tracks.ids):
+        return []
+    sent, reading = stored and not reading, reading or Reading()
+    origins = {int(labels.numbers[0]), 1} if sent else {1 + reading.offset}
+    origins = origins if origin is None else {origin}
+    case = Case(labels, tracks, fps, scoring, reading, stored, tuple(sorted(origins)), sent)
+    if apart := timing.apart(case, scored):
+        return apart
+    sample = Sample.of(scored, tracks)
+    guesses = [*timing.guesses(case, sample, scored), *geometry.guesses(case, sample)]
+    # The monitor leaves a misaligned part out, and some guess always suits a failed tracker a bit.
+    least = np.clip(1.5 * sample.as_placed, _MENDED, POOR) if stored and not mending else 0
+    if guesses := [guess for guess in guesses if guess.fit >= least]:
+        return [max(guesses, key=lambda guess: guess.fit).finding]
+    return (
+        geometry.normalised(case)
+        or timing.from_zero(case, sample)
+        or (chance.findings(case, scored) if sample.as_placed < POOR else [])
+        or classes.findings(case)
+    )
+
+
+def comparable(labels: Frames, tracks: Frames, scoring: Scoring) -> tuple[Frames, Frames, Frames]:
+    """The labels, the scored ones among them, and the confident tracks.
+
+    Points become squares, so that overlap measures nearness.
+    """
+    reach = np.array([-1, -1, 1, 1]) * 2 * scoring.distance
+    labels, tracks = (
+        replace(side, boxes=side.boxes + reach) if side.points else side
+        for side in (labels, confident(tracks, scoring))
+    )
+    return labels, labels.where(labels.roles == Role.SCORED.value), tracks
