@@ -13,6 +13,7 @@ from itertools import pairwise
 import numpy as np
 from tabulate import tabulate
 
+from tests.support.crowds import edinburgh, station
 from tests.support.days import Square, town_day, troubled
 from tests.support.loops import (
     Loop,
@@ -279,6 +280,41 @@ def shuffled(options):
     table("Healthy hours", rows, "Footage", "Camera-hours", "Alarms from tracks")
 
 
+def real_day(_):
+    """A real day, entered at each hour, so that its busy parts meet different histories."""
+    tracks, hour, rows = edinburgh(), 9 * 3600, []
+    for start in range(0, len(tracks) - hour // 2, hour):
+        pieces = tracks.between(start, len(tracks)), tracks.between(0, start - 1)
+        rows.append([start // hour, len(tracks) / hour, alarms_from_tracks(enumerate(pieces))])
+    table("Edinburgh, an unchanged real tracker", rows, "First hour", "Hours", "Alarms")
+
+
+def correct(_):
+    """Suspects in footage that has no switch."""
+
+    def slow(output):
+        labels = output.labels.where(output.labels.roles == 0)
+        labels = labels.take(np.arange(0, len(labels), round(output.fps / 1.25)))
+        return replace(labels, times=labels.numbers / output.fps)
+
+    people = {o.name.partition("/trackers")[0]: o for o in outputs("trackers") if "MOT" in o.name}
+    rows = []
+    for name, pieces in {
+        "labels of MOT15, MOT17 and MOT20 at 1.25 fps": [*map(slow, people.values())],
+        "a simulated station at 1.25 fps, points": [station(80)],
+        "the same, boxes": [station(80, points=False)],
+    }.items():
+        reasons = Counter()
+        for tracks in pieces:
+            watcher = Watcher(SETTINGS)
+            for first in range(0, len(tracks), 5):  # so few that the list's limit hides none
+                batch = tracks.take(np.arange(first, min(first + 5, len(tracks))))
+                reasons.update(suspect.reason for suspect in watcher.observe(1, batch))
+        boxes = sum(len(tracks.ids) for tracks in pieces)
+        rows.append([name, boxes, reasons["jump"], reasons.total() - reasons["jump"]])
+    table("False suspects", rows, "Footage", "Boxes", "Jumps", "Rebirths and handovers")
+
+
 def cost(_):
     """CPU time for about 30 boxes a frame, beside scoring the same frames."""
     output = next(o for o in outputs("trackers") if o.name.endswith("04/trackers/mpntrack.txt"))
@@ -314,9 +350,8 @@ def cost(_):
 
 
 if __name__ == "__main__":
-    sections = {
-        f.__name__: f for f in (tracks, labels, suspects, shuffled, days, labelled_days, cost)
-    }
+    sections = tracks, labels, suspects, correct, real_day, shuffled, days, labelled_days, cost
+    sections = {section.__name__: section for section in sections}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("sections", nargs="*", default=sections, help=", ".join(sections))
     parser.add_argument("--days", type=int, default=20, help="healthy camera-days to simulate")

@@ -2,8 +2,12 @@
 
 from trackwatch.drift.from_labels.evidence import SCORES, Evidence, evidence_of
 from trackwatch.drift.from_labels.judgement import Judgement, judge
+from trackwatch.drift.from_labels.onset import onset_of
+from trackwatch.drift.from_tracks.switch_map import Places
 from trackwatch.drift.from_tracks.tally import SIGNALS
+from trackwatch.drift.from_tracks.timeline import Sample
 from trackwatch.drift.from_tracks.watcher import Report, Suspect, Watcher
+from trackwatch.drift.onset import Onset, coinciding
 from trackwatch.drift.settings import Drift
 
 __all__ = [
@@ -12,9 +16,14 @@ __all__ = [
     "Drift",
     "Evidence",
     "Judgement",
+    "Onset",
+    "Places",
     "Report",
+    "Sample",
     "Suspect",
     "Watcher",
+    "coinciding",
     "evidence_of",
     "judge",
+    "onset_of",
 ]

@@ -5,6 +5,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
+from tests.support.crowds import station
 from tests.support.days import Square
 from trackwatch.drift import Drift, Suspect, Watcher
 from trackwatch.model.frames import Frames
@@ -55,6 +56,26 @@ def test_a_return_or_a_newcomer_is_not_suspected(second):
 def test_only_a_track_that_dies_young_is_short():
     _, signals = watch(scene(("a", 0, 200, 0), ("b", 30, 33, 5), ("c", 60, 120, 9)))
     assert signals["short_tracks"] == signals["new_ids"] / 2 > 0
+
+
+def test_two_ids_that_move_as_one_through_uneven_frames_do_not_jump():
+    tracks = scene(("a", 0, 200, 0), ("b", 0, 200, 0.03))
+    walked = np.random.default_rng(0).choice([0.2, 0.2, 0.2, 0.6], 201).cumsum().repeat(2)
+    boxes = tracks.boxes.copy()
+    boxes[:, 0], boxes[:, 2] = walked, walked + 1
+    assert watch(replace(tracks, boxes=boxes))[0] == []
+
+
+@pytest.mark.parametrize("points", [False, True])
+def test_a_crowd_at_a_low_frame_rate_hardly_jumps(points):
+    suspects, _ = watch(station(minutes=3, points=points))  # 15,000 steps, and a full list is 20
+    assert sum(suspect.reason == "jump" for suspect in suspects) <= 3
+
+
+def test_ids_that_trade_places_at_a_low_frame_rate_still_jump():
+    walks = ("a", 0, 99, 0), ("b", 0, 99, 0.5), ("b", 100, 200, 0), ("a", 100, 200, 0.5)
+    suspects, _ = watch(scene(*walks, ("c", 0, 200, 3), frames=range(0, 201, 10)))
+    assert set(suspects) == {Suspect(100, 10.0, *ids, "jump") for ids in ("ab", "ba")}
 
 
 def test_nothing_is_read_into_lost_messages():

@@ -1,4 +1,4 @@
-"""Verdicts from tracks alone."""
+"""Judgements from tracks alone."""
 
 import subprocess
 import sys
@@ -8,6 +8,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
+from tests.support.crowds import edinburgh
 from tests.support.days import Square, town_day, troubled
 from tests.support.loops import Loop, Output
 from tests.support.needs import reference_rows
@@ -97,6 +98,22 @@ def test_a_wild_frame_number_does_not_blind_the_watcher():
     assert verdicts(square, watcher)[5] is False
 
 
+@pytest.mark.parametrize("wild", [2**32 - 1, 5000])
+def test_nor_does_one_that_comes_in_a_batch_with_others(wild):
+    watcher, square = Watcher(Drift()), Square(600, fault=between(7, 99, 10), fps=2)
+    tracks = square.film(0, 60)[1]
+    watcher.observe(1, replace(tracks, numbers=np.append(tracks.numbers[:-1], wild)))
+    found = verdicts(square, Watcher.load(watcher.dump(), Drift()), start=60)
+    assert (found[6], found[10]) == (False, True)
+
+
+def test_ten_hours_of_an_unchanged_real_tracker_raise_no_alarm():
+    watcher, tracks = Watcher(Drift()), edinburgh()
+    for first in range(0, len(tracks), 900):
+        watcher.observe(1, tracks.between(first, first + 899))
+        assert not watcher.report().drift
+
+
 def test_reset_accepts_the_present():
     watcher, square = Watcher(Drift()), Square(900, fault=between(6, 99, 8), fps=2)
     assert verdicts(replace(square, seconds=540), watcher)[9]
@@ -127,7 +144,7 @@ def test_state_and_suspects_stay_bounded_when_every_detection_has_a_new_id():
         names = [f"{start}-{row}" for row in range(len(tracks.ids))]
         suspects = watcher.observe(1, replace(tracks, ids=np.arange(len(names)), id_names=names))
         assert len(suspects) <= 20
-        assert len(watcher.dump()) < 20_000
+        assert len(watcher.dump()) < 25_000
     assert "new_ids" in watcher.report().causes
 
 

@@ -22,10 +22,10 @@ class Timing:
 
     first: int  # frames that came before the batch
     before: float  # footage time of the last of those
-    at: Floats
-    elapsed: Floats
-    settled: Floats  # since when the feed has been whole
-    whole: Bools  # it is by this frame
+    at: Floats  # footage time
+    elapsed: Floats  # footage seconds since the frame before
+    settled: Floats  # footage time at which the feed settled after its latest gap
+    whole: Bools  # the feed has settled by this frame, so its events count
     objects: Ints
     even: Bools  # this step in frame numbers is like the one before
 
@@ -42,10 +42,16 @@ class Clock:
     settled: float = 0.0
 
     def unseen(self, run: int, tracks: Frames) -> Frames:
-        """The frames of a batch that do not repeat earlier ones."""
+        """The frames of a batch that do not repeat earlier ones, nor come too late."""
         if run != self.run or tracks.numbers[0] > self.number or tracks.numbers[-1] < self.lowest:
             return tracks
-        return tracks.between(self.number + 1, int(tracks.numbers[-1]))
+        later = tracks.between(self.number + 1, int(tracks.numbers[-1]))
+        if len(later) and self.continues(run, int(later.numbers[0])):
+            return later
+        # One wild frame number must not make all the frames after it look old.
+        far_behind = self.number - tracks.numbers[0] >= FAR_AHEAD
+        newer = tracks.times is not None and tracks.times[0] > self.time + LONGEST_STEP
+        return tracks if far_behind or newer else later
 
     def continues(self, run: int, number: int) -> bool:
         return run == self.run and 0 < number - self.number < FAR_AHEAD

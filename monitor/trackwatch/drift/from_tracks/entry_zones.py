@@ -10,7 +10,7 @@ from trackwatch.drift.from_tracks.trails import Boxes, sizes
 from trackwatch.model.frames import Bools
 
 REMEMBERED = 200
-LEAST_SHARE = 0.03  # of the remembered ends, within a box size, that make a door
+LEAST_SHARE = 0.03  # of the remembered ends, within a box size, that make an entry zone
 
 
 @dataclass
@@ -19,9 +19,10 @@ class EntryZones:
     known: int = 0  # the centres after these wait for `settle`
 
     def strays(self, boxes: Boxes, learn: Bools) -> Bools:
-        """Which of these births and deaths are away from every door."""
+        """Which of these births and deaths are away from every entry zone."""
         centres, size = (boxes[:2] + boxes[2:]) / 2, sizes(boxes)
-        near = np.abs(centres[:, :, None] - self.centres[:, None, : self.known]) < size[:, :, None]
+        offsets = centres[:, :, None] - self.centres[:, None, : self.known]
+        near = np.abs(offsets, out=offsets) < size[:, :, None]
         self.centres = np.append(self.centres, centres[:, learn], axis=1)[:, : 2 * REMEMBERED]
         neighbours: Bools = (near[0] & near[1]).sum(axis=1) < LEAST_SHARE * self.known
         return neighbours if self.known else np.ones(len(learn), np.bool_)

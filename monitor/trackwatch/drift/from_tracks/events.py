@@ -19,6 +19,8 @@ REACH = 0.5  # in box sizes, as are the next three
 HANDOVER_REACH = 0.2
 LEAST_JUMP = 0.1
 FASTEST = 3.0  # travel in a second; anything more is a jump
+SLOW_STEP = 0.5  # seconds between frames from which people's own turns blur their paths
+UNCERTAINTIES = 3.0  # by which another track's path must fit a jump better than its own
 MOST_ARRIVALS = 100  # a second. These two bound the work when every detection has a new id
 MOST_VACANCIES = 48
 
@@ -48,7 +50,8 @@ def events_in(trails: Trails, timing: Timing) -> Events:
     stops = (~trails.follows[1:]).nonzero()[0]
     returns = np.where(trails.last[stops], 2**62, trails.frame.take(stops + 1, mode="clip"))
     deaths, death_frames = _deaths(trails, timing, stops, returns)
-    jumps, strain = _jumps(trails, counted & timing.even.take(position, mode="clip"))
+    strained, strain = _strains(trails, counted & timing.even.take(position, mode="clip"))
+    jumps = strained[strain > LEAST_JUMP]
 
     most = int(MOST_ARRIVALS * max(5, timing.at[-1] - timing.before))
     takers = np.concatenate([births, jumps])[:most]
@@ -60,8 +63,14 @@ def events_in(trails: Trails, timing: Timing) -> Events:
     # Where the whole cast changes in one frame, as at a cut in the video, being near means nothing.
     cast = np.bincount(position[births], minlength=len(timing.at))
     rebirth &= handover | (cast < np.maximum(timing.objects, 3))[position[takers]]
-    strain = np.concatenate([np.zeros(len(births), np.float32), strain])[:most]
-    jump = at_once & (misfit < np.minimum(strain / 2, REACH)) & (misfit < strain - LEAST_JUMP)
+    strains = np.zeros(len(trails.track) + 1, np.float32)
+    strains[strained] = strain
+    strain = strains[takers]
+    jump = at_once & (misfit < np.minimum(strain / 2, REACH))
+    if jump.any():
+        uncertainty = _uncertainty(timing, position, strains, strained, takers, givers)
+        jump &= misfit < strain - np.maximum(LEAST_JUMP, UNCERTAINTIES * uncertainty)
+        jump[jump] = _distinct(trails, takers[jump], givers[jump], misfit[jump])
     took = handover | rebirth | jump
     return Events(
         births=births,
@@ -87,14 +96,46 @@ def _deaths(trails: Trails, timing: Timing, stops: Ints, returns: Ints) -> tuple
     return stops[dead], frames[dead]
 
 
-def _jumps(trails: Trails, judged: Bools) -> tuple[Ints, Boxes]:
-    """Rows that are far from where their own track was heading, and how far."""
+def _strains(trails: Trails, judged: Bools) -> tuple[Ints, Boxes]:
+    """Rows that moved by more than a jitter, and how far each is from where it was heading."""
     boxes = trails.boxes
     moved = distance(boxes[:, 1:] - boxes[:, :-1], boxes[:, 1:]) > LEAST_JUMP
     earlier = (moved & trails.follows[1:-1] & trails.follows[:-2] & judged[1:]).nonzero()[0]
     before = trails.take(earlier)
-    strain = _misfit(trails.take(earlier + 1), before, before - trails.take(earlier - 1))
-    return earlier[strain > LEAST_JUMP] + 1, strain[strain > LEAST_JUMP]
+    return earlier + 1, _misfit(trails.take(earlier + 1), before, before - trails.take(earlier - 1))
+
+
+def _uncertainty(
+    timing: Timing, position: Ints, strains: Boxes, strained: Ints, takers: Ints, givers: Ints
+) -> Floats:
+    """For each taker, how far the other tracks in its frame are from their paths, on average.
+
+    With long steps between frames, everyone is, and in a crowd some neighbour's path then fits by
+    chance. With short steps such strain is mostly the tracker's own, and is little excuse.
+    """
+    frames = position[takers]
+    total = np.bincount(position[strained], np.minimum(strains[strained], 1), len(timing.at))
+    at_once = position[givers] + 1 == frames
+    own = np.minimum(strains[takers], 1) + np.minimum(strains[givers + 1], 1) * at_once
+    mean = np.maximum(total[frames] - own, 0) / np.maximum(timing.objects[frames] - 2, 3)
+    uncertainty: Floats = mean * np.minimum(timing.elapsed[frames] / SLOW_STEP, 1)
+    return uncertainty
+
+
+def _distinct(trails: Trails, takers: Ints, givers: Ints, misfit: Boxes) -> Bools:
+    """Which jumps are between two paths that can be told apart.
+
+    Two tracks that move as one, for friends or for one person seen twice, both leave their paths
+    whenever a frame is early or late, and each then lands on the other's.
+    """
+    now, before = trails.take(takers), trails.take(takers - 1)
+    was_apart = distance(before - trails.take(givers), now) > LEAST_JUMP
+    stayed = trails.follows[givers + 1]
+    is_apart = distance(now - trails.take(givers + stayed), now) > LEAST_JUMP
+    # Its own path gets the same steady prediction that the other's did.
+    own_misfit = distance(now - before - trails.velocity(takers - 1), now)
+    distinct: Bools = was_apart & (~stayed | (is_apart & (misfit < own_misfit - LEAST_JUMP / 2)))
+    return distinct
 
 
 def _misfit(boxes: Boxes, earlier: Boxes, movement: Boxes) -> Boxes:

@@ -1,4 +1,4 @@
-"""A camera's usual rates, and the verdict on its newest footage.
+"""A camera's usual rates, and the judgement of its newest footage.
 
 Footage comes in slots of ten seconds. The newest slots are compared with the usual tally of footage
 that was about as crowded. A slot becomes usual only if it is old, unsuspected and there is room.
@@ -18,8 +18,8 @@ from trackwatch.drift.from_tracks.tally import (
     SECONDS,
     SIGNALS,
     activity,
-    allowance,
     crowd,
+    explained_rise,
 )
 from trackwatch.model.frames import Floats, Ints
 
@@ -49,7 +49,7 @@ class History:
         """Take in the newest slot and judge. `rise` is the factor that matters."""
         self.slots = np.concatenate([self.slots, slot[None]])
         recent, usual = self.compare(WINDOWS)
-        before, scale = usual[:, COUNTS] + 0.5, allowance(recent, usual) + 1e-9
+        before, scale = usual[:, COUNTS] + 0.5, explained_rise(recent, usual) + 1e-9
         counts = self._steady_counts(recent, before * scale)
         counts[usual[:, SECONDS] < LEAST_SECONDS] = 0
         rises = np.maximum(counts / (before * scale), 1)
@@ -82,20 +82,33 @@ class History:
         recent = inside @ self.slots
         rows = np.concatenate([self.usual, self.slots])
         ratio = crowd(rows) / crowd(recent)[:, None]
-        weights = np.minimum(1, 1.5 * np.minimum(ratio, 1 / ratio)) ** 3 * (rows[:, SECONDS] > 0)
+        likeness = np.minimum(1, 1.5 * np.minimum(ratio, 1 / ratio))
+        weights = likeness * likeness * likeness * (rows[:, SECONDS] > 0)
         lacking = 1 - weights[:, :LEVELS] @ self.usual[:, SECONDS] / ENOUGH_SECONDS
         stand_in = not (self.causes or self._frozen())
         weights[:, LEVELS:] *= ~inside * np.maximum(lacking, 0)[:, None] * stand_in
         weights /= weights.max(axis=1, keepdims=True) + 1e-12
         return recent, weights @ rows
 
+    def fault_rates(self) -> tuple[int, float, float]:
+        """While drifting: the clearest signal, and its usual and faulty rate per object-second."""
+        signal = SIGNALS.index(self.causes[0])
+        usual = self.compare(WINDOWS[:1])[1][0]
+        faulty = self.fault[signal] / self.fault[OBJECT_SECONDS]
+        healthy = (usual[signal] + 0.5) / (usual[OBJECT_SECONDS] + 1e-9)
+        return signal, min(healthy, faulty / 2), faulty
+
     def pin(self) -> None:
         if not self.causes:
             self._retire(keep=0, learn=True)
         self.pinned = True
 
+    @property
+    def learned_seconds(self) -> float:
+        return float(self.usual[:, SECONDS].sum())
+
     def _has_enough(self) -> bool:
-        return bool(self.usual[:, SECONDS].sum() >= ENOUGH_SECONDS)
+        return self.learned_seconds >= ENOUGH_SECONDS
 
     def _frozen(self) -> bool:
         return self.pinned and self._has_enough()

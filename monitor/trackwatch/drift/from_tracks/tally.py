@@ -26,12 +26,12 @@ def crowd(tally: Floats) -> Floats:
 def activity(tally: Floats, other: Floats) -> tuple[Floats, Floats]:
     """`tally` as a multiple of `other`: by the time objects were there, and by their travel."""
     present, was_present = tally[..., OBJECT_SECONDS], other[..., OBJECT_SECONDS] + 1e-9
-    # CameraStatus still counts as slow travel, or the first step in a car park would be infinite.
+    # Standing still counts as slow travel, or the first step in a car park would be infinite.
     moved = (tally[..., TRAVEL] + 0.1 * present) / (other[..., TRAVEL] + 0.1 * was_present)
     return present / was_present, moved
 
 
-def allowance(tally: Floats, usual: Floats) -> Floats:
+def explained_rise(tally: Floats, usual: Floats) -> Floats:
     """For each signal, the largest multiple of `usual`'s count that the scene would explain.
 
     Errors grow with the number of objects or with their speed, and faster still with crowding.

@@ -54,7 +54,7 @@ class Trails:
     @cached_property
     def marks(self) -> Ints:
         """Each track's first row in each second. Movement between them is mostly not jitter."""
-        marks, second = self.first.copy(), np.floor(self.at)
+        marks, second = self.first.copy(), self.at.astype(np.int64)
         marks[1:] |= second[1:] != second[:-1]
         return marks.nonzero()[0]
 
@@ -86,8 +86,12 @@ class Trails:
         counts = timing.objects
         frame = np.arange(timing.first, timing.first + len(tracks)).repeat(counts)
         at = np.concatenate([self.at, timing.at.repeat(counts)])[order]
-        boxes = tracks.boxes.T.astype(np.float32, order="C").clip(-1e9, 1e9)
-        boxes = np.concatenate([self.boxes, boxes + POINT_MARGIN if tracks.points else boxes], 1)
+        boxes = np.empty((4, len(track)), np.float32)
+        old, new = boxes[:, : len(self.track)], boxes[:, len(self.track) :]
+        old[:], new[:] = self.boxes, tracks.boxes.T
+        new.clip(-1e9, 1e9, out=new)
+        if tracks.points:
+            new += POINT_MARGIN
         track = track[order]
         born = at[track.searchsorted(np.arange(len(self.names), len(codes)))]
         return Trails(
@@ -128,6 +132,8 @@ def sizes(boxes: Boxes) -> Boxes:
 def distance(offset: Boxes, boxes: Boxes) -> Boxes:
     """How far the edges of boxes moved: 1 for a shift by their own width or height."""
     offset = np.abs(offset)
-    relative = (offset[:2] + offset[2:]) / sizes(boxes)
+    relative = offset[:2]
+    relative += offset[2:]
+    relative /= sizes(boxes)
     total: Boxes = (relative[0] + relative[1]) / 2
     return total

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -12,13 +13,16 @@ from trackwatch.drift.from_tracks.clock import Clock, Timing
 from trackwatch.drift.from_tracks.entry_zones import EntryZones
 from trackwatch.drift.from_tracks.events import Events, events_in
 from trackwatch.drift.from_tracks.history import SLOT_SECONDS, History
+from trackwatch.drift.from_tracks.switch_map import Places, SwitchMap
+from trackwatch.drift.from_tracks.timeline import Sample, Timeline
 from trackwatch.drift.from_tracks.trails import Trails
+from trackwatch.drift.onset import Onset
 from trackwatch.drift.settings import Drift
 from trackwatch.model.frames import Floats, Frames
 
 PIECE_FRAMES = 300  # a long batch is taken in pieces, so that the bounds on work bite alike
 MOST_SUSPECTS = 20  # for each piece
-MOST_ENDS = 1000  # checked against the doors at once
+MOST_ENDS = 1000  # checked against the entry zones at once
 LEAST_OBJECT_SECONDS = 5.0  # a slot stays open until it has these, so empty footage ages nothing
 SHOWN = np.array([12])  # slots behind the reported signals
 JUDGED_AFTER = 270.0  # seconds of footage; a little under five minutes, to allow for gaps
@@ -41,16 +45,20 @@ class Report:
     usual: dict[str, float]  # the same for the history that they are compared with
     drift: bool | None  # None while there is too little to judge by
     causes: tuple[str, ...]
+    onset: Onset | None = None  # while drifting
 
 
 @dataclass
 class State:
     clock: Clock = field(default_factory=Clock)
     trails: Trails = field(default_factory=Trails)
-    doors: EntryZones = field(default_factory=EntryZones)
+    doors: EntryZones = field(default_factory=EntryZones)  # stored under this name
     history: History = field(default_factory=History)
     slot: Floats = field(default_factory=lambda: np.zeros(columns.COLUMNS))  # still open
     began: float = 0.0  # footage time of the last reset
+    timeline: Timeline = field(default_factory=Timeline)
+    onset: Onset | None = None
+    switch_map: SwitchMap = field(default_factory=SwitchMap)
 
 
 class Watcher:
@@ -68,12 +76,14 @@ class Watcher:
 
     def pin(self) -> None:
         """Keep the history as it is now, and learn no more."""
+        learned = self._state.history.learned_seconds
         self._state.history.pin()
+        self._follow_history(learned)
 
     def reset(self) -> None:
         """Forget the history and any drift, and learn again from the footage to come."""
-        clock = self._state.clock
-        self._state = State(clock, self._state.trails, began=clock.footage)
+        old = self._state
+        self._state = State(old.clock, old.trails, began=old.clock.footage, timeline=old.timeline)
 
     def observe(self, run: int, tracks: Frames) -> list[Suspect]:
         """Take in a batch of frames with their `times`. Frames seen before are passed over."""
@@ -93,7 +103,17 @@ class Watcher:
         judged = judged and seen[columns.OBJECT_SECONDS] >= 30
         causes = tuple(state.history.causes)
         drift = bool(causes) if judged or causes else None
-        return Report(columns.rates(recent), columns.rates(usual), drift, causes)
+        return Report(columns.rates(recent), columns.rates(usual), drift, causes, state.onset)
+
+    def places(self) -> tuple[Places, Places]:
+        """Where switches were suspected: in the newest 10 minutes, and in the usual footage."""
+        return self._state.switch_map.places()
+
+    def samples(
+        self, since: float = -math.inf, until: float = math.inf, points: int = 120
+    ) -> list[Sample]:
+        """The signals over a period of capture time, as far as 15 days back."""
+        return self._state.timeline.samples(since, until, points)
 
     def _observe(self, run: int, tracks: Frames) -> list[Suspect]:
         state = self._state
@@ -103,15 +123,17 @@ class Watcher:
         trails = state.trails.extended(tracks, timing)
         events = events_in(trails, timing)
         state.trails = trails.tail(timing)
-        self._fill_slots(_tallies(tracks, trails, events, timing), trails, events, timing)
+        self._fill_slots(tracks, trails, events, timing)
         return _suspects(tracks, trails, events, timing) if len(events.takers) else []
 
-    def _fill_slots(self, tallies: Floats, trails: Trails, events: Events, timing: Timing) -> None:
-        state = self._state
+    def _fill_slots(self, tracks: Frames, trails: Trails, events: Events, timing: Timing) -> None:
+        assert tracks.times is not None
+        state, tallies = self._state, _tallies(tracks, trails, events, timing)
         ends = np.concatenate([events.births, events.deaths])
         frames = np.concatenate([trails.frame[events.births] - timing.first, events.death_frames])
         handed = np.zeros(len(trails.track), np.bool_)
         handed[events.takers] = True
+        taken = trails.frame[events.takers] - timing.first
         slots = np.append(timing.before, timing.at) // SLOT_SECONDS
         start = 0
         for stop in [*(np.flatnonzero(slots[1:] > slots[:-1]) + 1).tolist(), None]:
@@ -120,11 +142,33 @@ class Watcher:
             if len(rows):
                 strays = state.doors.strays(trails.take(rows), ~handed[rows])
                 state.slot[columns.STRAY_ENDS] += np.count_nonzero(strays)
+            if len(taken) and (now := (taken >= start) & (taken < (stop or len(tallies)))).any():
+                # Halfway between where one track was lost and the other began: behind the obstacle.
+                lost, found = trails.take(events.givers[now]), trails.take(events.takers[now])
+                state.switch_map.add((lost + found) / 2)
             if stop and state.slot[columns.OBJECT_SECONDS] >= LEAST_OBJECT_SECONDS:
-                state.history.add(state.slot, self._settings.rate_rise)
-                state.doors.settle(keep=not state.history.causes)
-                state.slot = np.zeros(columns.COLUMNS)
+                self._close_slot(float(tracks.times[stop - 1]))
             start = stop or 0
+
+    def _close_slot(self, time: float) -> None:
+        state, history = self._state, self._state.history
+        since = time - float(state.slot[columns.SECONDS])
+        state.timeline.add(since, time, state.slot)
+        state.switch_map.close_slot(float(state.slot[columns.OBJECT_SECONDS]))
+        was_drifting, learned = bool(history.causes), history.learned_seconds
+        history.add(state.slot, self._settings.rate_rise)
+        if not history.causes:
+            state.onset = None
+        elif not was_drifting:
+            state.onset = state.timeline.onset(*history.fault_rates())
+        self._follow_history(learned)
+        state.doors.settle(keep=not history.causes)
+        state.slot = np.zeros(columns.COLUMNS)
+
+    def _follow_history(self, learned_before: float) -> None:
+        """Have the map learn or forget the slots that the history just has."""
+        history = self._state.history
+        self._state.switch_map.retire(len(history.slots), history.learned_seconds > learned_before)
 
 
 def _tallies(tracks: Frames, trails: Trails, events: Events, timing: Timing) -> Floats:
