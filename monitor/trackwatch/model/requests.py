@@ -36,7 +36,7 @@ class LabelRequest:
     expires: float
     state: State = "open"
     labelled_frames: int = 0
-    pictures: bool = False  # whether its frames were handed over with their pictures
+    pictures: bool | None = None  # whether its folder has them; None until that is first made
     unchanged: float | None = None  # the share of the prelabels that came back as they were
     note: str = ""  # the last trouble with handing it over or taking it back
 
