@@ -90,10 +90,10 @@ def read_columns(text: str, side: Side, given: Sequence[str]) -> Columns:
 
 
 def _layout(table: Table, side: Side, given: Sequence[str]) -> tuple[Layout, Sequence[str]]:
-    line, headings = _header(table)
-    if not table.width and not headings:
+    line, headings = header_of(table)
+    if not table.width:
         for number, title in table.titles.items():
-            if title[0] != "#":
+            if title[0] != "#" and number > line:
                 raise InputError(
                     f"line {number}: {title[:60]!r} starts no format that trackwatch reads; "
                     f"a row of MOTChallenge text is {_EXPECTED}"
@@ -117,7 +117,7 @@ def _layout(table: Table, side: Side, given: Sequence[str]) -> tuple[Layout, Seq
     return layout, headings
 
 
-def _header(table: Table) -> tuple[int, list[str]]:
+def header_of(table: Table) -> tuple[int, list[str]]:
     """Of the lines above the rows, the one that names most, if it is not just a title."""
     found = []
     for number, title in table.titles.items():

@@ -123,7 +123,7 @@ def _frame_files(members: Members, side: Side) -> list[Task]:
         _expect("tracks", side, "a folder of YOLO text, as from Ultralytics save_txt")
         return yolo.tasks(members)
     # KITTI tracking names its sequences as DeepStream may name frames: 0000.txt.
-    if lines and kitti.looks_like_row(lines[0]):
+    if lines and kitti.recognises("\n".join(lines)):
         return []
     if tasks := deepstream_kitti.tasks(members):
         _expect("tracks", side, "a DeepStream KITTI folder, or KITTI's object labels")
@@ -150,7 +150,7 @@ def _from_text(text: str, side: Side, reading: Reading, class_names: bytes) -> l
     if _JSON.search(start):
         return _from_json(text, side)
     if not given and (lines := _first_lines(text)):
-        if kitti.looks_like_row(lines[0]):
+        if kitti.recognises(text):
             return [Task("", lambda _: kitti.read(text, side))]
         unscorable.refuse_text(lines, side)
     names = [name.strip() for name in text_of(class_names).strip().splitlines()]

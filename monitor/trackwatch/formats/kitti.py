@@ -2,11 +2,10 @@
 
 from __future__ import annotations
 
-import re
-
 import numpy as np
 
 from trackwatch.formats.cells import number_in
+from trackwatch.formats.columns import header_of
 from trackwatch.formats.files import inside
 from trackwatch.formats.reading import Side
 from trackwatch.formats.rows import Row, Rows
@@ -20,10 +19,12 @@ _LAYOUT = (
 )
 
 
-def looks_like_row(line: str) -> bool:
-    cells = re.split(r"\s*[;\t]\s*|\s+" if re.search(r"[;\s]", line) else ",", line.strip())
-    numeric = [number_in(cell.strip('",')) is not None for cell in cells]
-    return len(cells) in (17, 18) and numeric[:3] == [True, True, False] and all(numeric[3:])
+def recognises(text: str) -> bool:
+    """By its first row. Under a header, the names decide instead."""
+    table = Table(text[:20_000])
+    numeric = [number_in(cell.strip(",")) is not None for cell in table.first_row]
+    like_row = numeric[:17] == [True, True, False] + [True] * 14
+    return like_row and not header_of(table)[1]
 
 
 def read(text: str, side: Side) -> Rows:

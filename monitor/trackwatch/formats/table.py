@@ -57,16 +57,17 @@ class Table:
         self._text = text.replace("\r\n", "\n").replace("\r", "\n") if "\r" in text else text
         at_most(MAX_BOXES, self._text.count("\n"), "lines")
         self.titles: dict[int, str] = {}  # the lines above the first row, by number
-        self.delimiter, self.width = ",", 0  # of the first row
+        self.delimiter, self.first_row = ",", list[str]()
         self._start = self._line = 0
         lines = enumerate(re.finditer(".*\n?", self._text), 1)
         for number, match in islice((e for e in lines if e[1][0].strip(_EMPTY)), _MOST_TITLES):
             line = match[0][:20_000].strip("\n\ufeff")
             if delimiter := _delimiter_of_row(line):
-                self.delimiter, self.width = delimiter, len(cells_of(line, delimiter))
+                self.delimiter, self.first_row = delimiter, cells_of(line, delimiter)
                 self._start, self._line = match.start(), number
                 break
             self.titles[number] = line
+        self.width = len(self.first_row)
 
     def blocks(self, least: int, most: int, named: Sequence[int]) -> Iterator[Block]:
         """Rows padded to `least` columns, and refused past `most`. `named` may hold long ids."""

@@ -114,6 +114,7 @@ def test_encodings_and_line_ends_in_every_format(tmp_path, write, read, resave):
         ("n,frame,id,p,q,r,s\n0,1,1,5,5,9,9\n", "names no box"),
         ("Bild,Nr,links,oben,Breite,Höhe\n1,1,5,5,9,9", "names no frame, id or box"),
         ("frame,id,x,y,w,h\n1,1,1,5,5,9,9", "line 2: 7 columns"),
+        ("frame,id,x,y,w,h\n1,a,[5 5 9 9]", "line 2: '1,a,[5 5 9 9]' starts no format"),
         ("1,1,5,5,9,9\n2,#REF!,5,5,9,9", "line 2: '#REF!' is a spreadsheet's error"),
         ("1,1,5,5,9,9\n#N/A,1,5,5,9,9", "line 2: '#N/A' is not a number"),
         ("1,1,5,5,9,9\n2,1,5,5,9\n3,1,5,5,9,9,1", "line 2: a value is missing"),

@@ -48,7 +48,14 @@ def read_both_ways(path):
             "".join([*loaded.frames.id_names, *loaded.frames.class_names]).encode()
 
 
-@pytest.mark.parametrize("write", writers.LABEL_WRITERS + writers.TRACK_WRITERS)
+@pytest.mark.parametrize(
+    "write",
+    [
+        *writers.LABEL_WRITERS,
+        *writers.TRACK_WRITERS,
+        *(writers.kitti_tracking, writers.cvat_coco, writers.yolo_folder),
+    ],
+)
 def test_damaged_files(tmp_path, write):
     path = write(tmp_path, walkers(range(1, 3), people=2), range(1, 3))
     file = min(path.iterdir()) if path.is_dir() else path
