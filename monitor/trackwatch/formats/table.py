@@ -55,7 +55,8 @@ class Block:
 class Table:
     def __init__(self, text: str) -> None:
         self._text = text.replace("\r\n", "\n").replace("\r", "\n") if "\r" in text else text
-        at_most(MAX_BOXES, self._text.count("\n"), "lines")
+        if len(text) > MAX_BOXES:
+            at_most(MAX_BOXES, self._text.count("\n"), "lines")
         self.titles: dict[int, str] = {}  # the lines above the first row, by number
         self.delimiter, self.first_row = ",", list[str]()
         self._start = self._line = 0
@@ -138,12 +139,13 @@ def _delimiter_of_row(line: str) -> str | None:
 
 def _plain_numbers(piece: str) -> Floats | None:
     """Columns of rows that are all numbers and equally long. As JSON, they parse fastest."""
-    piece = piece.rstrip("\n")
+    piece, end = piece.rstrip("\n"), f",{_ROW_END},"
+    cells = piece.replace("\n", end)
     try:
-        values = _FLOATS.decode("[" + f"{piece}\n".replace("\n", f",{_ROW_END},")[:-1] + "]")
+        values = _FLOATS.decode(f"[{cells},{_ROW_END}]")
     except msgspec.DecodeError:
         return None
-    rows, width = piece.count("\n") + 1, values.index(_ROW_END) + 1
+    rows, width = (len(cells) - len(piece)) // (len(end) - 1) + 1, values.index(_ROW_END) + 1
     if len(values) != rows * width:
         return None
     table = np.fromiter(values, np.float64, len(values)).reshape(rows, width)
