@@ -60,7 +60,7 @@ class Frames:
         """Build from rows in any order. `numbers` adds frames that are known though empty."""
         frame = np.asarray(frames, np.int64)
         order = np.argsort(frame, kind="stable")
-        known = np.union1d(frame, np.asarray([] if numbers is None else numbers, np.int64))
+        known = _union(frame, [] if numbers is None else numbers)
         id_codes, id_names = _encode(map(str, ids))
         class_codes, class_names = _encode(
             [""] * len(frame) if classes is None else map(str, classes)
@@ -157,7 +157,7 @@ class Frames:
 
     def padded(self, numbers: ArrayLike) -> Frames:
         """Declare `numbers` known too. New frames are empty and have no time, so times go."""
-        known = np.union1d(self.numbers, np.asarray(numbers, np.int64))
+        known = _union(self.numbers, numbers)
         if len(known) == len(self):
             return self
         starts = np.append(self.starts[np.searchsorted(self.numbers, known)], self.starts[-1])
@@ -189,6 +189,12 @@ def starts_of(counts: NDArray[np.integer] | Bools) -> Ints:
     starts = np.zeros(len(counts) + 1, np.int64)
     counts.cumsum(out=starts[1:])
     return starts
+
+
+def _union(numbers: Ints, more: ArrayLike) -> Ints:
+    """`np.union1d` is slow on numbers that are mostly in order, and imports numpy.ma."""
+    every = np.sort(np.concatenate([numbers, np.asarray(more, np.int64)], None), kind="stable")
+    return np.concatenate([every[:1], every[1:][every[1:] != every[:-1]]])
 
 
 def _encode(names: Iterable[str]) -> tuple[Ints, list[str]]:
