@@ -9,7 +9,6 @@ from __future__ import annotations
 from itertools import pairwise
 
 import numpy as np
-import scipy  # its submodules load on first use, and few parts need the sparse solver
 
 from trackwatch.metrics.arrays import batches, compact
 from trackwatch.metrics.solver import linear_sum_assignment
@@ -89,14 +88,16 @@ def _solve_sparse(rows: Ints, columns: Ints, weights: Floats) -> Bools:
     height, width = len(row_names), len(column_names)
     if height * width <= _DENSE_CELLS:
         return solve(rows, columns, weights, (height, width))
+    from scipy.sparse import csgraph, csr_array  # slow to import, and few parts need it
+
     # The sparse solver matches every row, so each gets a column of its own that gains nothing.
     spare = np.arange(height)
     cells = (
         np.append(rows, spare).astype(np.int32),
         np.append(columns, width + spare).astype(np.int32),
     )
-    graph = scipy.sparse.csr_array((np.append(weights + 1, np.ones(height)), cells))
-    partners = scipy.sparse.csgraph.min_weight_full_bipartite_matching(graph, maximize=True)[1]
+    graph = csr_array((np.append(weights + 1, np.ones(height)), cells))
+    partners = csgraph.min_weight_full_bipartite_matching(graph, maximize=True)[1]
     return np.equal(partners[rows], columns)
 
 

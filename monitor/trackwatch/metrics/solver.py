@@ -5,10 +5,8 @@ from __future__ import annotations
 from collections.abc import Callable
 from importlib import import_module
 from importlib.machinery import PathFinder
-from importlib.util import module_from_spec
+from importlib.util import find_spec, module_from_spec
 from pathlib import Path
-
-import scipy
 
 from trackwatch.model.frames import Floats, Ints
 
@@ -16,7 +14,8 @@ from trackwatch.model.frames import Floats, Ints
 def _load() -> Callable[[Floats], tuple[Ints, Ints]]:
     # Importing scipy.optimize takes 50 MB, and longer than scoring a benchmark. Only this one
     # extension module is needed, but its name is private, so a later SciPy may have moved it.
-    spec = PathFinder.find_spec("_lsap", [str(Path(scipy.__file__).parent / "optimize")])
+    folders = getattr(find_spec("scipy"), "submodule_search_locations", ())
+    spec = PathFinder.find_spec("_lsap", [str(Path(folder, "optimize")) for folder in folders])
     if spec and spec.loader:
         spec.loader.exec_module(module := module_from_spec(spec))
     else:
