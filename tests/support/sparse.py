@@ -92,3 +92,13 @@ def real_sequences():
             )
             in_protocol = row["tracks"].startswith("trackers/") and frames >= 250
             yield Sequence(labels, tracks, fps, Scoring(), *folder.parts[-2:], in_protocol)
+
+
+def overhead_sequences():
+    """Five minutes each of real labels from above, with ByteTrack on simulated detections."""
+    for folder in sorted(data("SDD").iterdir()):
+        reading = Reading("plain", label_every=1, fps=30)
+        pair = read_pair(folder / "gt.txt", folder / "trackers/bytetrack.txt", reading)
+        numbers = np.arange(1, pair.labels.numbers[-1] + 1)
+        labels, tracks = (side.padded(numbers).only(numbers) for side in (pair.labels, pair.tracks))
+        yield Sequence(labels, tracks, 30, Scoring(), "SDD", folder.name)

@@ -14,19 +14,19 @@ class Constants:
     # Detection
     end_reach: float = 0.37  # how far, in gaps, the end of a stretch makes boxes less reliable
     per_life: float = 0.42  # true boxes for each frame of a track's life that the sample missed
-    per_box: float = 0.2  # and for each tracker box that it missed
+    per_box: float = 0.15  # and for each tracker box that it missed
 
     # Shares of the boxes beyond a track's last match that are not on that object...
-    hole_loss: float = 1.8  # past a hole in the track, times the switches per stretch seen
-    swap_loss: float = 0.1  # if every track were seen to change objects
-    stray_loss: float = 0.27  # if every track were seen to end on nothing
+    hole_loss: float = 2.0  # past a hole in the track, times the risk that a hole has
+    swap_loss: float = 0.15  # if every track were seen to change objects
+    stray_loss: float = 0.3  # if every track were seen to end on nothing
 
-    own_length: float = 0.7  # trust in a track's own length, against that of its labelled frames
-    entry: float = 0.6  # how closely an object's entry and exit follow those of its track
+    own_length: float = 0.72  # trust in a track's own length, against that of its labelled frames
+    entry: float = 0.54  # how closely an object's entry and exit follow those of its track
 
     # Unseen switches for each...
-    per_return: float = 1.8  # unseen return of a track, times the switches per stretch seen
-    per_fragment: float = 1.3  # unseen track that is thought to be a piece of some object
+    per_return: float = 2.3  # unseen return of a track, times the risk that a hole has
+    per_fragment: float = 1.4  # unseen track that is thought to be a piece of some object
     per_object: float = 3.0  # object, if every track were seen to change objects
 
     # Variance, as a multiple of...
@@ -38,7 +38,7 @@ class Constants:
     switch_noise: float = 2.0  # the unseen switches
 
     # Standard deviation of the systematic error, as a share of...
-    detection_bias: float = 0.005  # the boxes that changes put in doubt
+    detection_bias: float = 0.007  # the boxes that changes put in doubt
     idf1_bias: float = 0.014  # the boxes beyond a last match
     association_bias: float = 0.037
     loss_bias: float = 0.25  # those of them that were taken off
@@ -47,6 +47,13 @@ class Constants:
 
 
 FITTED = Constants()
+
+# For period scores, each in the order of totals.SCORES.
+# The share of a part's allowance for bias that is common to a camera's clips.
+LASTING_BIAS = 1.0, 0.6, 0.75, 1.0, 0.5, 0.9
+# The standard deviation between clips that is assumed when there is only one: that between
+# unrelated videos. The last is a share of the rate of switches.
+ASSUMED_SPREAD = 0.2, 0.16, 0.16, 0.16, 0.2, 1.0
 
 # Log-odds that a switch happened in a frame, for each unit of the cues in moment.py, in their order
 CUE_WEIGHTS = 1.6, 0.5, 3.3, 2.2, 2.1, -2.7, -8.4

@@ -40,9 +40,10 @@ class Identity:
         self._fallible = len(m.switch_by) / (len(m.switch_by) + 1)
         missed = time.at.searchsorted(presence.starts) == time.at.searchsorted(presence.stops)
         self.unseen_stretches = int(np.count_nonzero(missed))  # that no labelled frame falls in
-        # Holes are harmless in some trackers, and where others lose the object.
-        seen_stretches = len(missed) - self.unseen_stretches
-        self._hole_risk = len(m.switch_by) / max(1, len(m.switch_by) + seen_stretches)
+        # In some trackers a track comes out of a hole on another object. A switch from a track
+        # that has ended to one that is new is no evidence of that.
+        risky = len(m.switch_by) - _handovers(m, presence, seen)
+        self._hole_risk = risky / max(1, risky + len(missed) - self.unseen_stretches)
         self._follow_objects()
         self._follow_tracks()
         self.id_matches, self.id_rows = self._id_matches()
@@ -102,12 +103,9 @@ class Identity:
         sampled = np.bincount(link, self._found.weights[pairs.sightings])
         # Weight above a track's own length stands for unseen tracks. On an object that stays, they
         # are fragments. On one that was only glimpsed, they may be whole other objects.
-        change = np.where(
-            self.glimpsed[label],
-            np.minimum(kept - sampled, 0) * self._switch_rate,
-            (kept - sampled) * self._c.own_length * self._fallible,
-        )
-        values = sampled + change
+        stands_for_others = self.glimpsed[label] & (kept < sampled)
+        trust = np.where(stands_for_others, self._switch_rate, self._c.own_length * self._fallible)
+        values = sampled + trust * (kept - sampled)
         chosen = assign_any(label, track, kept + values / 1000)  # leaves no tie to rounding
         most = max(self._found.matches, float(sampled @ chosen))
         return min(float(values @ chosen), most), pairs.rows[chosen[link]]
@@ -122,11 +120,16 @@ class Identity:
         # around it reach a threshold only as often as the link's other matches do.
         usual = passes.sum(1, keepdims=True) / max(1, len(levels))
         others = (np.maximum(passes - 1, 0) + usual) / passes[0]
+        share = passes / passes[0]
+        variance = share * (1 - share) * matched[0] * (matched[0] / passes[0] - 1)
         matched -= (matched - passes) / np.maximum(passes, 1) * (1 - others)
 
         track_lengths = np.bincount(m.tracks.ids, self._own[self._seen.of_row])
         lengths = self._object_lengths()[label] + track_lengths[track]
-        scores = matched / (lengths - matched)
+        # The score is convex in `matched`, so sampling noise would raise it on average.
+        union = lengths - matched
+        excess = variance * lengths / (np.maximum(matched, 1) * union**2)
+        scores = matched / union / (1 + excess)
         weights = reaching(levels, link, len(label), self._found.weights[pairs.sightings])
         return (scores * weights).sum(1), scores.cumsum(0)[levels - 1, link]
 
@@ -168,3 +171,13 @@ class Identity:
         swaps = followed * self._swap_rate * (1 - 1 / time.gap)
         returns = self._hole_risk * max(0, self.unseen_stretches - tracks)
         return float(c.per_fragment * fragments + c.per_return * returns + c.per_object * swaps)
+
+
+def _handovers(m: Matching, presence: Presence, seen: Sightings) -> int:
+    """The switches whose old track has had its last box before the new one has its first."""
+    if not len(presence.ids):
+        return 0
+    old, new = seen.track[seen.of_row[m.pair_track[[m.switch_after, m.switch_by]]]]
+    gone = presence.stops[presence.ids.searchsorted(old, "right") - 1]
+    born = presence.starts.take(presence.ids.searchsorted(new), mode="clip")
+    return int(np.count_nonzero(gone <= born))

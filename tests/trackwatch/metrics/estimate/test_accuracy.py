@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from tests.support.needs import data
-from tests.support.sparse import as_array, simulated, truth_of
+from tests.support.sparse import as_array, overhead_sequences, simulated, truth_of
 from trackwatch import evaluate
 from trackwatch.demo.tracker import GOOD, HASTY
 from trackwatch.formats import mot_text
@@ -76,3 +76,11 @@ def test_harmless_holes_do_not_pull_a_pool_down(scenes):
     good = scenes[::2]  # this tracker often drops a box, and seldom loses the object
     totals = (scene.estimate(scene.part(scene.every(5))) for scene in good)
     assert covered(as_array(estimates_of(sum(totals, EstimateTotals()))), truth_of(good)).all()
+
+
+def test_long_overhead_footage_with_many_holes_and_few_switches():
+    sequence = next(overhead_sequences())
+    totals = (sequence.estimate(sequence.part(sequence.every(5, phase))) for phase in range(12))
+    error = as_array(estimates_of(sum(totals, EstimateTotals())))[:, 0] - truth_of([sequence])
+    assert (abs(error[:3]) < 0.01).all()
+    assert abs(error[5]) < 1  # switches per object-minute
