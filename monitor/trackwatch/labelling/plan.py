@@ -52,8 +52,9 @@ class Choice:
     chance: float  # that this clip had of being chosen
     boxes: int  # expected in the frames to label
     reason: str
-    size: float = 1.0  # what its chance is in proportion to
-    rank: float = 0.5  # its place in the order that was sampled along, from 0 to 1
+    size: float = 1.0  # these three are as in DrawnClip
+    rank: float = 0.5
+    suspect: bool = False
 
 
 @dataclass(frozen=True)

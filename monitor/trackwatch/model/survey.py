@@ -3,8 +3,36 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
+from typing import NamedTuple
 
-import numpy as np
+from trackwatch.model.errors import InputError
+
+WEEK = 7 * 86400
+_YEAR_5000 = 1e11
+
+
+class Period(NamedTuple):
+    """Capture times from `since`, and before `until`."""
+
+    since: float
+    until: float
+
+    @classmethod
+    def of(cls, since: float | None, until: float | None, now: float) -> Period:
+        """By default it ends now, and is a week long."""
+        until = now if until is None else until
+        since = max(0.0, until - WEEK) if since is None else since
+        if not 0 <= since < until < _YEAR_5000:
+            raise InputError("since must be before until, which is now unless it is given")
+        return cls(since, until)
+
+    @property
+    def length(self) -> float:
+        return self.until - self.since
+
+    @property
+    def before(self) -> Period:
+        return Period(max(0.0, self.since - self.length), self.since)
 
 
 @dataclass(frozen=True)
@@ -16,8 +44,8 @@ class Draw:
     """
 
     times: list[float]
-    seconds: list[float]
     sizes: list[float]  # the sum of what chances were in proportion to
+    unseen: list[float]  # object-seconds that are usual where the tracker may have been blind
     candidates: int  # clips that could have been chosen
 
     @property
@@ -28,10 +56,6 @@ class Draw:
     def until(self) -> float:
         return self.times[-1]
 
-    def size_between(self, since: float, until: float) -> float:
-        before, after = np.interp([since, until], self.times, self.sizes)
-        return float(after - before)
-
 
 @dataclass(frozen=True)
 class DrawnClip:
@@ -39,8 +63,9 @@ class DrawnClip:
     start: float
     end: float
     chance: float
-    size: float
-    rank: float
+    size: float  # what its chance was in proportion to
+    rank: float  # its place in the order that was sampled along, from 0 to 1
+    suspect: bool  # whether the tracker may have been blind
 
     @property
     def middle(self) -> float:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 from dataclasses import dataclass, field
+from typing import Any
 
 import numpy as np
 
@@ -16,6 +17,7 @@ from trackwatch.metrics.estimate.totals import (
     SWITCHES,
     EstimateTotals,
 )
+from trackwatch.model.frames import Floats
 
 CAVEATS = {
     "lone_frames": "A clip of one labelled frame shows nothing about identity, so it adds to the"
@@ -25,7 +27,8 @@ CAVEATS = {
     "long_gaps": "Most objects are in view for only one labelled frame, so the labels can seldom"
     " show a change of id and the intervals are wide. Label frames closer together.",
 }
-_Z = 1.96
+Z = 1.96
+_TINY = 1e-9
 _SOME = 0.5  # less than a box, and more than what subtracting totals leaves behind
 
 
@@ -51,39 +54,60 @@ class Estimates:
     caveats: dict[str, str] = field(default_factory=dict)  # from CAVEATS
 
 
-def estimates_of(totals: EstimateTotals) -> Estimates:
-    """Scores and intervals of one part's totals, or of a sum of them."""
-    t = totals
-    union = np.maximum(1, t.all_boxes - t.all_hota_matches)
-    deta = float((t.all_hota_matches / union).mean())
-    # Lone frames are a sample of the footage, and may differ more than their objects suggest.
-    noise, residual = np.maximum(t.noise, 0), np.array([1, -deta])
-    noise[DETA] = max(noise[DETA], residual @ t.lone_scatter @ residual)
-    margins: list[list[float]] = (_Z * np.sqrt(noise + t.bias**2)).T.tolist()
+def ratios_of(totals: EstimateTotals) -> tuple[Floats, Floats]:
+    """Each score in the order of SCORES, and what it divides by, even where it has no evidence.
 
-    def interval(
-        score: int, value: float, whole: float, least: float = 0.0, most: float = 1.0
-    ) -> Interval:
-        down, up = (margin / whole for margin in margins[score])
-        value = min(max(float(value), least), most)
+    The counts may have one more axis in front, which gives the scores of many totals at once.
+    """
+    t = totals
+    boxes = np.asarray(t.labels + t.tracks)
+    all_union = np.maximum(1, np.asarray(t.all_boxes)[..., None] - t.all_hota_matches)
+    union = np.maximum(1, boxes[..., None] - t.hota_matches)
+    association = np.where(t.hota_matches > _SOME, np.maximum(t.association, 0), 0)
+    counts: tuple[Any, ...] = (
+        t.labels,
+        boxes,
+        union.mean(-1),
+        all_union.mean(-1),
+        t.hota_matches.mean(-1),
+    )
+    wholes = np.maximum(_TINY, [*counts, t.object_seconds / 60])
+    values = (
+        (2 * t.matches - t.tracks - t.switches) / wholes[MOTA],
+        2 * t.id_matches / wholes[IDF1],
+        np.sqrt(association / union).mean(-1),
+        (t.all_hota_matches / all_union).mean(-1),
+        (association / np.maximum(1, t.hota_matches)).mean(-1),
+        t.switches / wholes[SWITCHES],
+    )
+    return np.transpose(values), wholes.T
+
+
+def estimates_of(totals: EstimateTotals, shift: Floats | float = 0) -> Estimates:
+    """Scores and intervals of one part's totals, or of a sum of them, each moved by `shift`."""
+    t = totals
+    values, wholes = ratios_of(t)
+    values += shift
+    # Lone frames are a sample of the footage, and may differ more than their objects suggest.
+    noise, residual = np.maximum(t.noise, 0), np.array([1, -values[DETA]])
+    noise[DETA] = max(noise[DETA], residual @ t.lone_scatter @ residual)
+    margins: list[list[float]] = (Z * np.sqrt(noise + t.bias**2) / wholes).T.tolist()
+
+    def interval(score: int, least: float = 0.0, most: float = 1.0) -> Interval:
+        down, up = margins[score]
+        value = min(max(float(values[score]), least), most)
         return Interval(value, max(least, value - down), min(most, value + up))
 
     found: dict[str, Interval] = {}
     if t.all_boxes > _SOME:
-        found["deta"] = interval(DETA, deta, float(union.mean()))
-    if (boxes := t.labels + t.tracks) > _SOME:
-        association = np.where(t.hota_matches > _SOME, np.maximum(t.association, 0), 0)
-        union = np.maximum(1, boxes - t.hota_matches)
-        found["idf1"] = interval(IDF1, 2 * t.id_matches / boxes, boxes)
-        found["hota"] = interval(HOTA, np.sqrt(association / union).mean(), float(union.mean()))
+        found["deta"] = interval(DETA)
+    if t.labels + t.tracks > _SOME:
+        found["idf1"], found["hota"] = interval(IDF1), interval(HOTA)
         if t.hota_matches[0] > _SOME:
-            assa = (association / np.maximum(1, t.hota_matches)).mean()
-            found["assa"] = interval(ASSA, assa, float(t.hota_matches.mean()))
+            found["assa"] = interval(ASSA)
     if t.labels > _SOME:
-        mota = (2 * t.matches - t.tracks - t.switches) / t.labels
-        found["mota"] = interval(MOTA, mota, t.labels, least=-math.inf)
-        minutes = t.object_seconds / 60
-        found["switch_rate"] = interval(SWITCHES, t.switches / minutes, minutes, most=math.inf)
+        found["mota"] = interval(MOTA, least=-math.inf)
+        found["switch_rate"] = interval(SWITCHES, most=math.inf)
     reasons = t.lone_parts, t.anonymous_parts, 2 * t.glimpsed_objects > t.objects
     caveats = {code: CAVEATS[code] for code, holds in zip(CAVEATS, reasons, strict=True) if holds}
     return Estimates(**found, caveats=caveats)

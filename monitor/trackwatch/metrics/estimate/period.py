@@ -1,0 +1,153 @@
+"""Period scores: from a probability sample of clips to the scores of all footage.
+
+The counts of the clips are weighted and added, and the scores taken from the sums. An interval
+holds three things: which clips were chosen, which frames of them were labelled, and the bias of
+the estimates. docs/reports.md explains the method and gives its measured error.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from typing import Any, NamedTuple
+
+import numpy as np
+from scipy.special import stdtrit
+
+from trackwatch.metrics.estimate.constants import ASSUMED_SPREAD, LASTING_BIAS
+from trackwatch.metrics.estimate.intervals import Estimates, Z, estimates_of, ratios_of
+from trackwatch.metrics.estimate.totals import SWITCHES, EstimateTotals
+from trackwatch.metrics.estimate.weights import Weighing, Weighted
+from trackwatch.model.frames import Floats, Ints
+
+PERIOD_CAVEATS = {
+    "one_clip": "One clip cannot show how much clips differ, so the interval assumes that they"
+    " differ as much as unrelated videos do. Answer more requests.",
+    "unchecked_silence": "At times the tracker saw far less than usual, and too few answered"
+    " requests are from those times to tell whether it was blind. So the intervals reach lower.",
+}
+# What a score loses, as a share of itself, for each share of the objects that goes unseen
+_LOST_TO_BLINDNESS = np.array([1, 0.5, 0.5, 1, 0, 0])
+_STEP = 0.1  # of a deviation, over which a score's slope and bend are taken
+_CLIPS_A_TERM, _MOST_TERMS = 4, 40  # of the curve that is fitted along the sampling order
+_FEW = 4
+
+
+class _Deviations(NamedTuple):
+    """Independent ways in which the sums could have come out differently with other clips.
+
+    Each row is one standard deviation, as a multiple of the counts of each of `clips`.
+    """
+
+    clips: Ints
+    rows: Floats
+    freedom: float  # degrees of freedom
+
+
+def period_scores(cameras: Sequence[Weighing]) -> Estimates:
+    """The scores of the footage that these cameras' clips stand for."""
+    clips = [clip for own in cameras for clip in own.clips]
+    if not clips:
+        return Estimates()
+    weights = np.array([clip.weight for clip in clips])
+    counts = {
+        name: np.array([getattr(clip.totals, name) for clip in clips], np.float64)
+        for name in vars(clips[0].totals)
+    }
+    sums: dict[str, Any] = {name: np.tensordot(weights, c, 1) for name, c in counts.items()}
+    totals = EstimateTotals(**sums)
+    values, wholes = ratios_of(totals)
+    camera = np.repeat(np.arange(len(cameras)), [len(own.clips) for own in cameras])
+    deviations, alone = _deviations(clips, camera)
+    between, doubt, bend = _effects(deviations, totals, counts)
+    spread = np.array(ASSUMED_SPREAD)
+    spread[SWITCHES] *= values[SWITCHES]
+    between += (alone * spread) ** 2
+
+    # The differences between clips include the noise within them, except that of clips that stand
+    # for themselves. A few clips can be alike by luck, so half that noise is the least there is.
+    noise = counts["noise"].clip(0) / wholes**2
+    variance = np.maximum(between + weights @ noise, weights**2 @ noise / 2)
+    freedom = (variance**2 + 1e-30) / (doubt + 1e-36)  # by Welch and Satterthwaite
+    variance *= (stdtrit(freedom, 0.975) / Z) ** 2
+    bias = totals.bias * np.where(weights.max() > 1, LASTING_BIAS, 1)
+    unchecked = sum(own.unchecked for own in cameras)
+    blind = unchecked / max(totals.object_seconds + unchecked, 1e-9)
+    bias[0] += blind * _LOST_TO_BLINDNESS * abs(values) * wholes * 1.3 / Z  # it may be 30% busier
+    estimates = estimates_of(replace(totals, noise=variance * wholes**2, bias=bias), -bend)
+    holds = {"one_clip": alone > 0.5, "unchecked_silence": blind > 0.02}
+    caveats = {code: text for code, text in PERIOD_CAVEATS.items() if holds[code]}
+    return replace(estimates, caveats=estimates.caveats | caveats)
+
+
+def _effects(
+    deviations: Sequence[_Deviations], totals: EstimateTotals, counts: dict[str, Floats]
+) -> Floats:
+    """For each score: its variance, the doubt about that, and the bias of a ratio of few clips."""
+    if not deviations:
+        return np.zeros((3, len(ASSUMED_SPREAD)))
+    steps = {
+        name: _STEP * np.concatenate([each.rows @ c[each.clips] for each in deviations])
+        for name, c in counts.items()
+        if c.ndim < 3
+    }
+    up, down = (
+        ratios_of(EstimateTotals(**{n: getattr(totals, n) + sign * s for n, s in steps.items()}))[0]
+        for sign in (1, -1)
+    )
+    firsts = np.cumsum([0] + [len(each.rows) for each in deviations[:-1]])
+    variances = np.add.reduceat(((up - down) / (2 * _STEP)) ** 2, firsts)
+    bends = np.add.reduceat((up + down - 2 * ratios_of(totals)[0]) / (2 * _STEP**2), firsts)
+    freedom = np.array([each.freedom for each in deviations])
+    # The bend is itself estimated, so it is trusted less when the clips are few.
+    trust = 1 / (1 + 2 / freedom)
+    return np.array([variances.sum(0), (1 / freedom) @ variances**2, trust @ bends])
+
+
+def _deviations(clips: Sequence[Weighted], camera: Ints) -> tuple[list[_Deviations], float]:
+    """Also gives the share of the footage whose one clip has no other to be compared with."""
+    weights, sizes, ranks, suspect = np.array(
+        [(each.weight, each.clip.size, each.clip.rank, each.clip.suspect) for each in clips]
+    ).T
+    shares = weights * sizes / (weights @ sizes)
+    scale = np.sqrt(weights * (weights - 1))  # 0 for a clip that stands for itself alone
+    draw = np.array([each.draw for each in clips])
+    sampled = weights > 1 + 1e-6
+
+    def along_order(own: Ints) -> _Deviations:
+        rows, freedom = _along_order(shares[own], ranks[own])
+        return _Deviations(own, rows * scale[own], freedom)
+
+    def by_camera(which: Ints) -> Iterator[Ints]:
+        return (which[camera[which] == each] for each in np.unique(camera[which]))
+
+    found: list[_Deviations] = []
+    lone: list[int] = []
+    for own in by_camera(np.flatnonzero(sampled & (suspect == 0))):
+        # A draw with enough clips is a sample by itself. The others are taken together.
+        enough = np.bincount(draw[own])[draw[own]] >= _FEW
+        found += [along_order(own[draw[own] == each]) for each in np.unique(draw[own[enough]])]
+        if len(rest := own[~enough]) > 1:
+            found.append(along_order(rest))
+        else:
+            lone += rest.tolist()
+    for own in by_camera(np.flatnonzero(sampled & (suspect == 1))):
+        # Too few to compare: take the objects that the tracker missed to vary by a third.
+        few = _Deviations(own, np.diag(scale[own] / 3), np.inf)
+        found.append(few if len(own) < _FEW else along_order(own))
+    if len(lone) > 1:  # taken for one sample, which counts the differences between cameras too
+        return [*found, along_order(np.array(lone))], 0
+    return found, float(shares[lone].sum() / (shares[suspect == 0].sum() or 1))
+
+
+def _along_order(shares: Floats, ranks: Floats) -> tuple[Floats, int]:
+    """Fits a smooth curve along the sampling order. The scatter about it is sampling error. The
+    curve itself is error only so far as the clips are unevenly spread, as when some go unanswered.
+    """
+    terms = min(len(ranks) // _CLIPS_A_TERM, _MOST_TERMS)
+    curve = shares[:, None] * np.cos(np.pi * np.outer(ranks, np.arange(terms + 1)))
+    fit = np.linalg.pinv(curve, rcond=0.01)
+    scatter = np.eye(len(ranks)) - curve @ fit
+    freedom = round(scatter.trace())
+    uneven = curve[:, 1:].sum(0) @ fit[1:]  # each cosine has a mean of 0 over the whole order
+    return np.vstack([scatter * np.sqrt(len(ranks) / freedom), uneven]), freedom
