@@ -17,6 +17,7 @@ from trackwatch.client.messages import DEFAULT_ENDPOINT, DEFAULT_MESSAGE_BYTES
 from trackwatch.drift.settings import Drift
 from trackwatch.metrics.scoring import Scoring
 from trackwatch.model.errors import InputError
+from trackwatch.model.request_settings import LabelStudio, Requests
 from trackwatch_overlays import Recording
 
 DEFAULT_HTTP = "127.0.0.1:9570"
@@ -60,6 +61,7 @@ class Limits:
     objects: Count = 1000
     name_length: Count = 200
     cameras: Count = 2000
+    shadows: Count = 4
     waiting_labels: Count = 100_000
     future_days: Positive = 30
     clip_bytes: Count = 64 * 2**20
@@ -114,6 +116,8 @@ class Settings:
     limits: Limits = Limits()
     access: Access = Access()
     review: Review = Review()
+    requests: Requests = field(default_factory=Requests)
+    label_studio: LabelStudio | None = None
     subscribe: tuple[Subscription, ...] = ()
     cameras: dict[str, Camera] = field(default_factory=dict)
 

@@ -23,7 +23,7 @@ from trackwatch.demo.camera import Camera
 from trackwatch.demo.places import FPS, PLACES
 from trackwatch.demo.tracker import HASTY, Tracker
 from trackwatch.model.playback import Playback
-from trackwatch.service.scorer import Allowance
+from trackwatch.scoring.time_budget import TimeBudget
 from trackwatch.settings import Windows
 from trackwatch_overlays.video.writer import X264, write_video
 
@@ -42,7 +42,7 @@ def fill(rig, video):
         rig.send(tracks(n, [1, 2, 3 + n // 150], name) for n in frames)
         rig.send(labels(n, "ABC", name) for n in frames)
     rig.archive()
-    with mock.patch.object(Allowance, "left", return_value=True):  # nobody else needs the CPU
+    with mock.patch.object(TimeBudget, "left", return_value=True):  # nobody else needs the CPU
         rig.settle()
 
 

@@ -9,8 +9,9 @@ import tempfile
 from pathlib import Path
 
 from tests.support.rig import START, Rig, labels, stream, tracks
-from trackwatch.store import baselines, database, verdicts
-from trackwatch.store.switches import Listed
+from trackwatch.model.switches import Listed
+from trackwatch.scoring import baselines
+from trackwatch.store import database, verdicts
 
 GATE, GATE_LABELS = stream(300, camera="gate")
 FLOOR = [
@@ -20,12 +21,13 @@ WAITING = labels(301, camera="gate")
 
 
 def fill(rig):
-    """Something in every table: archived and fresh tracks, joined and waiting labels, decisions."""
+    """Archived and pending tracks, joined and waiting labels, and decisions."""
     first = [message | {"tracker": "v1", "size": [640, 480]} for message in GATE[:250]]
     assert rig.send(first + FLOOR) == []
     rig.archive()
     assert rig.send([m | {"tracker": "v2"} for m in GATE[250:]] + GATE_LABELS + [WAITING]) == []
-    baselines.pin(rig.catalog, "gate", (START, START + 30), rig.settings.drift)
+    baselines.pin(rig.catalog, "gate", (START, START + 30))
+    rig.archiver.watching.follow_orders()
     switch = Listed("sample", START + 2, "break", "a", "clip", "1", "0", "5", 16, 21, None)
     verdicts.put(rig.catalog, "gate", switch, "label_error")
     rig.settle()

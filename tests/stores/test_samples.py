@@ -8,15 +8,16 @@ import pytest
 from tests.stores.make_sample import fill
 from tests.support.rig import START, Rig, scores, tracks
 from trackwatch.drift import Watcher
-from trackwatch.store import database, verdicts, watchers, windows
-from trackwatch.store.footage import Footage
+from trackwatch.model.stream import Stream
+from trackwatch.store import baselines, database, verdicts, watchers
+from trackwatch.store.tracks import StoredTracks
 
 
 def layout(rig):
-    return rig.catalog.db.execute(
+    return rig.catalog.db.rows(
         "SELECT m.name, c.name, c.type FROM sqlite_master m"
         " LEFT JOIN pragma_table_info(m.name) c ORDER BY 1, 2"
-    ).fetchall()
+    )
 
 
 @pytest.mark.parametrize("version", range(1, database.FORMAT + 1))
@@ -29,14 +30,19 @@ def test_a_stored_sample_opens_and_carries_on(tmp_path, version):
     assert scores(old.scrape()) == pytest.approx(scores(new.scrape()))
     assert old.scrape().get("labelled_frames", camera="gate", window="all") == 60
     assert old.runs("gate") == [list(range(1, 301))]
-    floor = Footage(old.catalog).tracks(old.catalog.runs("floor")[0], 2, 2)
+    floor = StoredTracks(old.catalog).tracks(old.catalog.runs(Stream("floor"))[0], 2, 2)
     assert (floor.points, floor.id_names) == (True, [str(2**64 - 2)])
     assert floor.boxes.tolist() == [[0.25, 1, 0.25, 1]]
-    assert [name for _, name in old.catalog.versions("gate")] == ["v1", "v2"]
-    assert windows.baselines(old.catalog) == {"gate": (START, START + 30)}
+    assert [name for _, name in old.catalog.versions(Stream("gate"))] == ["v1", "v2"]
+    assert baselines.chosen(old.catalog) == {"gate": (START, START + 30)}
     assert verdicts.get(old.catalog, "gate", "sample") == "label_error"
-    watcher = Watcher.load(watchers.state(old.catalog, "gate"), old.settings.drift)
-    assert watcher.report().signals.keys() == watchers.report(old.catalog, "gate").signals.keys()
+    watcher = Watcher.load(
+        watchers.checkpoint(old.catalog, Stream("gate")).state, old.settings.drift
+    )
+    assert (
+        watcher.report().signals.keys()
+        == watchers.report(old.catalog, Stream("gate")).signals.keys()
+    )
 
     assert old.send([tracks(301, camera="gate")]) == []
     old.archive()

@@ -1,22 +1,32 @@
 """The monitor's real stages over real SQLite files, driven by hand in one process."""
 
 import json
+import math
 import random
+import threading
 import time
+from contextlib import closing, contextmanager
 from dataclasses import replace
 from unittest import mock
 
+import msgspec
+
 from tests.support.processes import Scrape
+from trackwatch.client.messages import Labels
+from trackwatch.formats import Reading
+from trackwatch.ingest.checks import Checks
 from trackwatch.ingest.decoding import Unusable, decode
-from trackwatch.model.refusal import Refusal
+from trackwatch.ingest.intake import Intake
+from trackwatch.labelling.importing import Upload, import_clip
+from trackwatch.model.stream import Stream
+from trackwatch.scoring.basis import prepare_results
+from trackwatch.scoring.scorer import Scorer
 from trackwatch.service.archiver import Archiver
 from trackwatch.service.health import Health
-from trackwatch.service.intake import Intake
-from trackwatch.service.scorer import Scorer
 from trackwatch.settings import Settings
 from trackwatch.store.catalog import Catalog
-from trackwatch.store.footage import Footage
 from trackwatch.store.results import Results
+from trackwatch.store.tracks import StoredTracks
 from trackwatch.web.fleet import Fleet
 from trackwatch.web.prometheus.exporter import Exporter
 
@@ -29,13 +39,16 @@ class Rig:
         folder.mkdir(parents=True, exist_ok=True)
         self.settings = Settings(data=folder, **settings)
         self.catalog = Catalog.prepare(folder)
-        Results.prepare(self.catalog, self.settings)
+        prepare_results(self.catalog, self.settings)
         self.results = Results(folder)
+        self.health = health = Health()
         self.intake = Intake(self.catalog, self.settings.limits)
-        self.archiver = Archiver(self.catalog, self.results, self.settings)
-        self.scorer = Scorer(self.catalog, self.results, self.settings)
-        self.fleet = Fleet(self.settings)
-        self.exporter = Exporter(self.fleet, Health())
+        self.archiver = Archiver(self.catalog, self.results, self.settings, health)
+        self.scorer = Scorer(
+            self.catalog, self.results, self.settings, health.despite_damage, health.scoring.observe
+        )
+        self.fleet = Fleet(self.settings, health)
+        self.exporter = Exporter(self.fleet)
 
     def close(self):
         self.catalog.close()
@@ -43,20 +56,19 @@ class Rig:
 
     def restarted(self, **changes):
         self.close()
-        settings = vars(replace(self.settings, **changes)).copy()
-        return Rig(settings.pop("data"), **settings)
+        return Rig(**_arguments(replace(self.settings, **changes)))
 
     def send(self, messages):
         """Store messages in one commit. Returns the refusals."""
+        return self.send_part(json.dumps(list(messages)).encode())
+
+    def send_part(self, part):
         refused = []
-        for message in decode(json.dumps(list(messages)).encode(), self.settings.limits):
-            try:
-                if isinstance(message, Unusable):
-                    raise message.refusal
-                self.intake.add(b"test", message, time.time())
-            except Refusal as refusal:
-                refused.append(refusal)
-        return refused + [refusal for *_, refusal in self.intake.commit(time.time())[1]]
+        for message in decode(part, self.settings.limits):
+            unusable = isinstance(message, Unusable)
+            refused += [message] if unusable else self.intake.add(b"test", message, time.time())
+        self.committed = self.intake.commit(time.time())
+        return [each.refusal for each in refused + [each for _, each in self.committed.refused]]
 
     def archive(self):
         while self.archiver.archive(everything=True):
@@ -67,17 +79,54 @@ class Rig:
         while self.scorer.step() == 0:
             pass
         with mock.patch("time.time", return_value=time.time() + 60):
-            while list(self.results.parts("due IS NOT NULL")):
+            while self.results.due(math.inf, 1):
                 self.scorer.step()
+
+    @contextmanager
+    def working(self):
+        """A scorer and an archiver on a thread, for routes that wait for them."""
+        stop = threading.Event()
+
+        def work():
+            with closing(Rig(**_arguments(self.settings))) as rig:
+                while not stop.wait(0.02):
+                    rig.scorer.step()
+                    rig.archiver.watching.follow_orders()
+
+        thread = threading.Thread(target=work)
+        thread.start()
+        try:
+            yield
+        finally:
+            stop.set()
+            thread.join()
+            results, health = self.results, self.health
+            self.scorer = Scorer(
+                self.catalog, results, self.settings, health.despite_damage, lambda _: None
+            )
+
+    def parts(self, camera="cam", shadow=""):
+        """In any state, oldest first."""
+        return list(self.results.ending_between(Stream(camera, shadow), -math.inf, math.inf))
+
+    def tidy(self, days_later=0):
+        with mock.patch("time.time", return_value=time.time() + days_later * 86400):
+            while self.archiver.housekeeping.tidy():
+                pass
 
     def scrape(self):
         self.settle()
         return Scrape(self.exporter.text())
 
-    def runs(self, camera="cam"):
+    def runs(self, camera="cam", shadow=""):
         """The stored frame numbers of each run."""
-        footage = Footage(self.catalog)
-        return [footage.tracks(r, 0, 2**61).numbers.tolist() for r in self.catalog.runs(camera)]
+        runs = self.catalog.runs(Stream(camera, shadow))
+        return [StoredTracks(self.catalog).tracks(r, 0, 2**61).numbers.tolist() for r in runs]
+
+
+def _arguments(settings):
+    fields = vars(settings).copy()
+    return {"folder": fields.pop("data"), **fields}
 
 
 def scores(scrape):
@@ -99,6 +148,16 @@ def labels(frame, ids=("A",), camera="cam", **fields):
     objects = [{"id": id_, "box": box(place, frame)} for place, id_ in enumerate(ids)]
     message = {"type": "labels", "camera": camera, "clip": "clip", "run": "a", "frame": frame}
     return _given(message | {"objects": objects} | fields)
+
+
+def imported(rig, messages, **options):
+    """Import labels messages as one clip, as if they were the frames of a file."""
+    sent = [msgspec.convert(message, Labels) for message in messages]
+    frames = [Checks(rig.settings.limits).sent_labels(each, time.time()) for each in sent]
+    for number, frame in enumerate(frames, 1):
+        frame.file_frame = frame.address.frame or number
+    upload = Upload(sent[0].camera, sent[0].clip, frames, Reading(), **options)
+    return import_clip(rig.catalog, upload, rig.settings.limits)
 
 
 def box(place, frame):

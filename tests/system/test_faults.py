@@ -86,7 +86,7 @@ def test_fifty_kills_lose_nothing_and_count_nothing_twice(tmp_path):
     for camera in CAMERAS:
         assert after.runs(camera) == [list(range(1, frames + 1))]
         assert after.catalog.camera(camera).frames_total == frames
-    assert after.catalog.value("SELECT sum(frames) FROM holdings") == frames * len(CAMERAS)
+    assert after.catalog.db.value("SELECT sum(frames) FROM holdings") == frames * len(CAMERAS)
     assert "Traceback" not in monitor.log.read_text()
 
 

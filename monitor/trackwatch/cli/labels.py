@@ -13,12 +13,11 @@ from trackwatch.cli.console import err, out, warn
 from trackwatch.cli.inputs import with_reading
 from trackwatch.cli.remote import Camera, Http, ask, when
 from trackwatch.cli.tables import print_result
-from trackwatch.client.messages import Labels
 from trackwatch.formats import Loaded, Reading, read_labels, warnings_of
 from trackwatch.formats.limits import MAX_FRAME_NUMBER
 from trackwatch.formats.times import parse_time
-from trackwatch.model.conversion import label_objects
 from trackwatch.model.errors import InputError
+from trackwatch.model.labelled_frame import Address, LabelledFrame, columns_of_frames
 from trackwatch.settings import DEFAULT_HTTP
 
 command = typer.Typer(
@@ -79,18 +78,20 @@ def import_(
     for warning in warnings_of(loaded):
         warn(warning)
     name = _clip_name(file) if clip is None else clip
-    messages = [
-        Labels(camera, objects, name, run, *address)
-        for objects, address in zip(
-            label_objects(loaded.frames), _addresses(loaded, first_frame, start_time), strict=True
+    frames = [
+        LabelledFrame(Address(run, *address), objects, number)
+        for address, objects, number in zip(
+            _addresses(loaded, first_frame, start_time),
+            columns_of_frames(loaded.frames),
+            loaded.frames.numbers.tolist(),
+            strict=True,
         )
     ]
-    numbers = loaded.frames.numbers.tolist()
-    upload = {"frames": messages, "file_frames": numbers, "reading": loaded.reading}
-    with err.status(f"Joining {len(messages):,} labelled frames"):
+    upload = {"camera": camera, "clip": name, "frames": frames, "reading": loaded.reading}
+    with err.status(f"Joining {len(frames):,} labelled frames"):
         outcome = ask(http, "labels/import", upload | {"dry_run": dry_run})
     for reason, count in outcome["unjoined"].items():
-        warn(f"{count:,} of {len(messages):,} labelled frames are not joined: {reason}")
+        warn(f"{count:,} of {len(frames):,} labelled frames are not joined: {reason}")
     for finding in outcome["findings"]:
         warn(finding)
     if as_json:
@@ -99,7 +100,7 @@ def import_(
     joined = ", ".join(f"{n:,} with run {r!r}" for r, n in outcome["joined"].items()) or "none"
     out.print(
         f"{_CHANGES[outcome['change']][dry_run]} clip {name!r} of camera {camera!r}:"
-        f" {len(messages):,} labelled frames; joined {joined}.",
+        f" {len(frames):,} labelled frames; joined {joined}.",
         soft_wrap=True,
     )
     if outcome["result"]:

@@ -8,6 +8,7 @@ import typer
 from trackwatch import settings
 from trackwatch.client.messages import DEFAULT_ENDPOINT
 from trackwatch.service.supervisor import serve
+from trackwatch.web.access import read_token
 
 
 def command(
@@ -47,4 +48,4 @@ def command(
     `trackwatch replay tracks.txt --labels gt.txt --label-every 30 --camera gate-2`
     """
     chosen = settings.load(config, data=data, listen=listen, http=http, public_url=public_url)
-    raise typer.Exit(serve(chosen))
+    raise typer.Exit(serve(chosen, read_token(chosen)))

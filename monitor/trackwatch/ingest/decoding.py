@@ -8,9 +8,11 @@ from typing import Any, NamedTuple
 
 import msgspec
 
-from trackwatch.client.messages import Label, Labels, Message, Track, Tracks
+from trackwatch.client.messages import Block, Label, Labels, Track, Tracks, TracksBlock
 from trackwatch.model.refusal import Reason, Refusal
 from trackwatch.settings import Limits
+
+Incoming = Tracks | TracksBlock | Labels
 
 
 class Unusable(NamedTuple):
@@ -33,14 +35,22 @@ class _Labels(Labels, forbid_unknown_fields=True):
     objects: list[_Label]  # type: ignore[assignment]
 
 
-_USUAL = _Tracks | _Labels | list[_Tracks | _Labels]
+class _Block(Block, forbid_unknown_fields=True): ...
+
+
+class _TracksBlock(TracksBlock, forbid_unknown_fields=True, tag="block"):
+    block: _Block
+
+
+_USUAL = _Tracks | _TracksBlock | _Labels | list[_Tracks | _TracksBlock | _Labels]
 _usual_json = msgspec.json.Decoder(_USUAL).decode
 _usual_msgpack = msgspec.msgpack.Decoder(_USUAL).decode
-_any_message = msgspec.msgpack.Decoder(Message).decode
+_any_message = msgspec.msgpack.Decoder(Incoming).decode
 _UNREADABLE = (ValueError, RecursionError, OverflowError, TypeError)
 
 
-def decode(part: bytes, limits: Limits) -> Sequence[Message | Unusable]:
+def decode(part: bytes, limits: Limits) -> Sequence[Incoming | Unusable]:
+    """Nothing comes back for an empty array, which asks for the monitor's features."""
     if len(part) > limits.message_bytes:
         reason = f"{len(part)} bytes in one part; limits.message_bytes is {limits.message_bytes}"
         return [Unusable(None, Refusal(Reason.TOO_LARGE, reason))]
@@ -53,7 +63,7 @@ def decode(part: bytes, limits: Limits) -> Sequence[Message | Unusable]:
     return found if isinstance(found, list) else (found,)
 
 
-def _decode_one_by_one(part: bytes, is_json: bool, limits: Limits) -> list[Message | Unusable]:
+def _decode_one_by_one(part: bytes, is_json: bool, limits: Limits) -> list[Incoming | Unusable]:
     try:
         value = _read_json(part) if is_json else msgspec.msgpack.decode(part)
     except RecursionError:
@@ -64,7 +74,7 @@ def _decode_one_by_one(part: bytes, is_json: bool, limits: Limits) -> list[Messa
     # No message is this short, and a million refusals for one part would hold up everyone.
     if len(items) > 16 + len(part) // 32 or not any(isinstance(item, dict) for item in items):
         return [Unusable(None, Refusal(Reason.MALFORMED, "not a message or an array of them"))]
-    return [_convert(item, limits) for item in items]
+    return [convert(item, limits) for item in items]
 
 
 def _read_json(part: bytes) -> Any:
@@ -75,14 +85,15 @@ def _read_json(part: bytes) -> Any:
         return json.loads(part)
 
 
-def _convert(item: Any, limits: Limits) -> Message | Unusable:
+def convert(item: Any, limits: Limits) -> Incoming | Unusable:
+    """From plain values to a message."""
     seq = item.get("seq") if isinstance(item, dict) else None
     seq = seq if type(seq) is int else None
     if _is_deeper(item, limits.nesting):
         return Unusable(seq, _too_deep(limits))
     try:
         # The round trip also turns away integers past 64 bits and text that is not Unicode.
-        message: Message = _any_message(msgspec.msgpack.encode(item))
+        message: Incoming = _any_message(msgspec.msgpack.encode(item))
     except _UNREADABLE as error:
         return Unusable(seq, Refusal(Reason.INVALID, _explain(error)))
     return message

@@ -14,6 +14,7 @@ class Reason(StrEnum):
     INVALID = "invalid"
     TOO_LARGE = "too_large"
     TOO_MANY_CAMERAS = "too_many_cameras"
+    TOO_MANY_SHADOWS = "too_many_shadows"
     TOO_MANY_WAITING = "too_many_waiting"
     FUTURE = "future"
     CONFLICT = "conflict"

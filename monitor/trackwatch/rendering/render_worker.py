@@ -16,10 +16,11 @@ from multiprocessing.process import BaseProcess
 from pathlib import Path
 
 from trackwatch.metrics.scoring import Scoring
+from trackwatch.model.switches import Listed
 from trackwatch.rendering.cache import Cache, Rendered
 from trackwatch.rendering.excerpt import Excerpt
 from trackwatch.store.catalog import Catalog
-from trackwatch.store.switches import Listed
+from trackwatch.store.results import Results
 from trackwatch_overlays import Recording, VideoError
 
 log = logging.getLogger(__name__)
@@ -134,8 +135,8 @@ def _drawn(job: Job, cache: Cache) -> Rendered:
     # Imported here, which keeps OpenCV and FFmpeg out of the web process.
     from trackwatch_overlays.render import render_clip, render_thumbnail
 
-    with closing(Catalog(job.data)) as catalog:
-        scene, switch = Excerpt(catalog, job.camera, job.switch).scene(job.scoring)
+    with closing(Catalog(job.data)) as catalog, closing(Results(job.data)) as results:
+        scene, switch = Excerpt(catalog, results, job.camera, job.switch).scene(job.scoring)
     if not len(scene.tracks.numbers):
         raise VideoError("its tracks have expired, or are in a damaged file")
     arguments = scene, switch, cache.folder / job.name, job.recording

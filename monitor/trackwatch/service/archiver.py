@@ -1,177 +1,144 @@
-"""Moves acknowledged tracks into the archive, shows them to the watchers, and expires old ones."""
+"""Moves acknowledged tracks into the archive, and shows them to the watchers on the way."""
 
 from __future__ import annotations
 
 import logging
-import sqlite3
 import threading
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from contextlib import closing, suppress
-from typing import NamedTuple
 
 import numpy as np
 
-from trackwatch.drift import Suspect, Watcher
+from trackwatch.model.blocks import frames_of, widened
 from trackwatch.model.frames import Frames
+from trackwatch.model.stream import Stream
 from trackwatch.service.health import Health, Worker
+from trackwatch.service.housekeeping import Housekeeping
+from trackwatch.service.watching import Watching
 from trackwatch.service.workers import repeat
 from trackwatch.settings import Settings
-from trackwatch.store import database, fresh, retention, watchers
+from trackwatch.store import pending
 from trackwatch.store.archive import Archive, Chunk
 from trackwatch.store.catalog import Catalog
-from trackwatch.store.join import Joiner
-from trackwatch.store.labels import LabelStore
+from trackwatch.store.database import Damaged, Unwritable
 from trackwatch.store.results import Results
 
 log = logging.getLogger(__name__)
 
 CHUNK_FRAMES = 300
-# A camera's tracks move when there is a chunk's worth, or they are this old, or it has gone quiet.
+# A stream's tracks move when there is a chunk's worth, or they are this old, or it has gone quiet.
 OLD, QUIET = 10.0, 2.0
-_FRAMES_A_STEP = 6000
+_FRAMES_A_STEP, _BYTES_A_RUN = 6000, 8 * 2**20
 
-
-class Watched(NamedTuple):
-    before: bytes | None
-    after: tuple[str, bytes, bytes]
-    suspects: list[tuple[int, Suspect]]
+Pieces = list[tuple[int, Frames]]  # each with the id of its run
 
 
 class Archiver:
-    def __init__(self, catalog: Catalog, results: Results, settings: Settings) -> None:
-        self._catalog, self._results, self._settings = catalog, results, settings
-        self._db = catalog.db
-        self._archive = Archive(catalog)
+    def __init__(
+        self, catalog: Catalog, results: Results, settings: Settings, health: Health
+    ) -> None:
+        self._catalog, self._health, self._archive = catalog, health, Archive(catalog)
+        self.watching = Watching(catalog, settings.drift)
+        self.housekeeping = Housekeeping(catalog, results, settings, health)
         self._tidied = -1.0
+        self._told_of_reversed: set[Stream] = set()
 
     def step(self) -> float:
         """Returns how long to wait before the next."""
         # First, because on a full disk this is what can make room.
-        if time.monotonic() > self._tidied + 1 and not self.tidy():
+        if time.monotonic() > self._tidied + 1 and not self.housekeeping.tidy():
             self._tidied = time.monotonic()
-        return 0 if self.archive() else 0.25
+            self.watching.put_away()
+        more = self.archive()
+        with self._health.despite_damage():
+            self.watching.follow_orders()
+        return 0 if more else 0.25
 
     def archive(self, *, everything: bool = False) -> bool:
         """Returns whether more is due."""
         rows: list[int] = []
-        cameras: dict[str, list[tuple[int, Frames]]] = {}
-        room = _FRAMES_A_STEP
-        for camera, runs in self._due(everything).items():
-            if room > 0:
-                cameras[camera] = list(self._take(runs, rows))
-                room -= sum(len(tracks) for _, tracks in cameras[camera])
-        if not cameras:
+        streams: dict[Stream, Pieces] = {}
+        room, now = _FRAMES_A_STEP, time.time()
+        for each in pending.waiting(self._catalog):
+            due = (
+                each.frames >= CHUNK_FRAMES
+                or abs(now - each.oldest) > OLD
+                or now - each.newest > QUIET
+            )
+            if room > 0 and (due or everything):
+                with self._health.despite_damage():
+                    taken: list[int] = []
+                    if pieces := list(self._take(each.runs, taken)):
+                        streams[each.stream], rows = pieces, rows + taken
+                        # A crowded frame weighs as much as several.
+                        room -= sum(max(len(t), len(t.ids) // 50) for _, t in pieces)
+        if not streams:
             return False
-        file = self._open_file()
-        chunks = [Chunk.of(*piece) for pieces in cameras.values() for piece in pieces]
+        self.housekeeping.close_full_files()
+        file = self._archive.open_file()
+        chunks = [Chunk.of(*piece) for pieces in streams.values() for piece in pieces]
         try:
             written = self._archive.write(file, chunks)
-        except sqlite3.Error as error:
-            if self._archive.path(file).exists() and not database.is_damage(error):
+        except Damaged as error:
+            if error.path != self._archive.path(file):
                 raise
             self._archive.note_damage(file, error)
             return True
-        watched = {camera: self._watch(camera, pieces) for camera, pieces in cameras.items()}
-        with database.transaction(self._db):
-            self._archive.record(file, "open", written, time.time())
-            self._db.executemany("DELETE FROM fresh WHERE id = ?", zip(rows))
-            for camera, seen in watched.items():
-                if watchers.state(self._catalog, camera) != seen.before:  # pinned or reset since
-                    seen = self._watch(camera, cameras[camera])
-                watchers.save(self._catalog, seen.after)
-                watchers.add_suspects(self._catalog, camera, seen.suspects)
-            for id_ in {chunk.run for chunk in chunks}:
-                run = self._catalog.run(id_)
-                end = [run.last_frame], [run.last_frame_time]
-                LabelStore(self._catalog).join_waiting(Joiner(self._catalog), run, *end)
-        return room <= 0
-
-    def tidy(self) -> bool:
-        """Returns whether more is due."""
-        settings = self._settings
-        self._close_full_files()
-        self._archive.sweep()
-        expired = retention.expire(self._catalog, settings.retention, settings.windows.part_seconds)
-        self._db.execute("DELETE FROM changes WHERE id <= ?", (self._results.last_change(),))
-        free, pages = (self._catalog.value(f"PRAGMA {n}") for n in ("freelist_count", "page_count"))
-        # Free pages are soon used again, so they go back to the disk only after a backlog.
-        if shrink := free > max(0.75 * pages, 64):
-            self._db.executescript("PRAGMA incremental_vacuum(2000)")
-        # With no tracks coming in, nothing else would empty the log.
-        if shrink or not self._catalog.value("SELECT 1 FROM fresh"):
-            database.empty_log(self._db)
-        return expired or shrink
-
-    def _due(self, everything: bool) -> dict[str, list[int]]:
-        """Cameras with their runs, those that have waited longest first."""
-        now = time.time()
-        rows = self._db.execute(
-            "SELECT camera, group_concat(run), min(oldest), max(newest), sum(waiting) FROM ("
-            " SELECT run, min(arrived) AS oldest, max(arrived) AS newest, sum(frames) AS waiting"
-            " FROM fresh GROUP BY run"
-            ") CROSS JOIN runs ON runs.id = run GROUP BY camera ORDER BY 3"
-        )
-        return {
-            camera: sorted(map(int, runs.split(",")))
-            for camera, runs, oldest, newest, frames in rows
-            if everything
-            or frames >= CHUNK_FRAMES
-            or abs(now - oldest) > OLD
-            or now - newest > QUIET
-        }
+        try:
+            streams = {s: [(run, widened(t)) for run, t in pieces] for s, pieces in streams.items()}
+            seen = [self.watching.observe(*item) for item in streams.items()]
+            with self._catalog.transaction():
+                self._archive.record(file, "open", written, time.time())
+                pending.remove(self._catalog, rows)
+                for each_seen in seen:
+                    if not each_seen.stream.shadow or self._catalog.stream(each_seen.stream):
+                        self.watching.save(each_seen)
+                        self._summarise(each_seen.stream, streams[each_seen.stream])
+        except BaseException:
+            for stream in streams:
+                self.watching.forget(stream)
+            raise
+        return room <= 0 or everything
 
     def _take(self, runs: list[int], taken: list[int]) -> Iterator[tuple[int, Frames]]:
-        """The oldest fresh tracks of some runs, a chunk at a time. Adds their rows to `taken`."""
+        """The oldest pending tracks of some runs, a chunk at a time. Adds their rows to `taken`."""
         room = _FRAMES_A_STEP
-        for run in runs:
-            batches = []
-            query = "SELECT id, frames, stamps, data FROM fresh WHERE run = ? ORDER BY last_frame"
-            with closing(self._db.execute(query, (run,))) as rows:
-                while room > 0 and (row := rows.fetchone()):
-                    taken.append(row[0])
-                    room -= row[1]
-                    batches.append(row[2:])
-            if batches:
-                tracks = self._catalog.run(run).describe(fresh.read(batches))
+        for run in filter(None, map(self._catalog.run, runs)):
+            rows, blocks = pending.oldest(self._catalog, run.id, room, _BYTES_A_RUN)
+            if rows:
+                taken += rows
+                tracks = run.describe(frames_of(blocks))
                 for numbers in np.array_split(tracks.numbers, max(1, len(tracks) // CHUNK_FRAMES)):
-                    yield run, tracks.between(numbers[0], numbers[-1])
+                    yield run.id, tracks.between(numbers[0], numbers[-1])
+                if (room := room - len(tracks)) <= 0:
+                    return
 
-    def _watch(self, camera: str, pieces: Sequence[tuple[int, Frames]]) -> Watched:
-        before, settings = watchers.state(self._catalog, camera), self._settings.drift
-        try:
-            watcher = Watcher(settings) if before is None else Watcher.load(before, settings)
-            suspects = [(run, s) for run, tracks in pieces for s in watcher.observe(run, tracks)]
-        except Exception:
-            # The same tracks would come up again after a restart, and stop every camera for good.
-            log.exception("cannot watch camera %r; its signals start over", camera)
-            watcher, suspects = Watcher(settings), []
-        return Watched(before, watchers.row(camera, watcher), suspects)
-
-    def _open_file(self) -> int:
-        self._close_full_files()
-        file: int | None = self._catalog.value("SELECT id FROM files WHERE state = 'open'")
-        return file or self._archive.create()
-
-    def _close_full_files(self) -> None:
-        """Files are small beside the limits, because they expire whole."""
-        limits = self._settings.retention
-        self._db.execute(
-            "UPDATE files SET state = 'closed'"
-            " WHERE state = 'open' AND (bytes > ? OR opened_at < ? OR damage IS NOT NULL)",
-            (min(limits.bytes / 32, 2**30), time.time() - min(limits.seconds / 8, 3600)),
-        )
+    def _summarise(self, stream: Stream, pieces: Pieces) -> None:
+        """Whatever else is kept about each archived frame. Called inside the transaction."""
+        edges = [tracks.boxes.T for _, tracks in pieces]
+        count = sum(np.count_nonzero((x1 < x0) | (y1 < y0)) for x0, y0, x1, y1 in edges)
+        if count:
+            self._catalog.count_reversed_boxes(stream, int(count))
+            if stream not in self._told_of_reversed:
+                self._told_of_reversed.add(stream)
+                log.warning(
+                    "camera %r sends reversed boxes, which match nothing: a box is left, top,"
+                    " right, bottom, not a corner and a size",
+                    stream.camera,
+                )
 
 
 def main(settings: Settings, health: Health, stop: threading.Event) -> None:
     with closing(Catalog(settings.data)) as catalog, closing(Results(settings.data)) as results:
-        archiver = Archiver(catalog, results, settings)
-        with suppress(sqlite3.OperationalError):
-            Archive(catalog).check()
+        archiver = Archiver(catalog, results, settings, health)
+        with suppress(Unwritable), health.despite_damage():
+            archiver.housekeeping.check_files()
         repeat(archiver.step, Worker.ARCHIVER, health, stop)
-        # Not needed for safety: this only leaves the folder small.
-        with suppress(sqlite3.OperationalError, OSError):
+        # Not needed for safety: this only leaves the folder small, and the next start quick.
+        with suppress(Unwritable, Damaged, OSError):
             deadline = time.monotonic() + 5
             while archiver.archive(everything=True) and time.monotonic() < deadline:
                 pass
-            catalog.db.executescript("PRAGMA incremental_vacuum")
+            archiver.watching.put_away(0)
+            catalog.shrink(always=True)

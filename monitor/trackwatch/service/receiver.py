@@ -3,26 +3,27 @@
 from __future__ import annotations
 
 import logging
-import sqlite3
 import time
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Sequence
 
 import msgspec
 import zmq
 
-from trackwatch.client.messages import Message
 from trackwatch.formats import deepstream
-from trackwatch.ingest.decoding import Unusable, decode
+from trackwatch.ingest.decoding import Incoming, Unusable, decode
+from trackwatch.ingest.intake import Intake, Sender
 from trackwatch.ingest.sockets import Socket
+from trackwatch.ingest.subscriber import Subscriber
 from trackwatch.model.errors import InputError
 from trackwatch.model.refusal import Reason, Refusal
 from trackwatch.service.health import Health, Worker
-from trackwatch.service.intake import Intake, Sender
 from trackwatch.service.workers import note_write
 from trackwatch.settings import Limits, Subscription
+from trackwatch.store.database import Damaged, Unwritable
 
 log = logging.getLogger(__name__)
 
+FEATURES = ["blocks", "shadows"]
 _NAP = 0.005
 _TURN_BYTES = 100_000  # read from one socket before looking at the clock and the others
 _NOWAIT = int(zmq.DONTWAIT)
@@ -32,34 +33,41 @@ class Receiver:
     def __init__(
         self,
         router: Socket,
-        subscriptions: Mapping[Socket, Subscription],
+        subscribers: Sequence[Subscriber],
         intake: Intake,
         limits: Limits,
         health: Health,
     ) -> None:
-        self._router, self._subscriptions = router, subscriptions
+        self._router, self._subscribers = router, subscribers
         self._intake, self._limits, self._health = intake, limits, health
         self._poller = zmq.Poller()
-        for socket in (router, *subscriptions):
+        for socket in (router, *(subscriber.socket for subscriber in subscribers)):
             self._poller.register(socket, zmq.POLLIN)
         self._logged: dict[Reason, float] = {}
 
     def step(self) -> None:
         """One commit's worth of messages, or a short wait for some."""
         self._health.beat(Worker.RECEIVER)
+        for subscriber in self._subscribers:
+            if refusal := subscriber.tend():
+                self._refuse(None, None, refusal)
         if not self._poller.poll(100):
             return
+        began = time.monotonic()
         try:
             self._gather()
+            if self._health.making_room:
+                raise Unwritable("the disk is full")
             acks, refused = self._intake.commit(time.time())
-        except sqlite3.OperationalError as error:
+        except (Unwritable, Damaged) as error:
             # Nothing is answered, so senders keep these messages and try again.
             self._intake.abandon()
             note_write(self._health, Worker.RECEIVER, error)
             return
         note_write(self._health, Worker.RECEIVER, None)
-        for sender, message, refusal in refused:
-            self._refuse(sender, message.seq, refusal)
+        self._health.acknowledging.observe(time.monotonic() - began)
+        for sender, unusable in refused:
+            self._refuse(sender, *unusable)
         for sender, seqs in acks.items():
             self._answer(sender, {"acks": seqs})
 
@@ -68,8 +76,8 @@ class Receiver:
         while True:
             heard = self._read_some()
             now = time.monotonic()
-            # A commit costs something for each camera in it, so more cameras commit less often.
-            patience = min(0.02 + self._intake.cameras / 200, 0.6)
+            # A commit costs something for each stream in it, so more streams commit less often.
+            patience = min(0.02 + self._intake.streams / 200, 0.6)
             if heard:
                 last_heard = now
             # Senders that fall silent may be waiting for their acknowledgements.
@@ -85,12 +93,16 @@ class Receiver:
             if self._few_enough(sender, parts):
                 # An empty part is the delimiter that some clients put first.
                 for part in filter(None, parts):
-                    self._take(sender, decode(part, self._limits))
-        for socket, subscription in self._subscriptions.items():
-            for parts in _received(socket):
+                    if messages := decode(part, self._limits):
+                        self._take(sender, messages)
+                    else:
+                        self._answer(sender, {"acks": [], "features": FEATURES})
+        for subscriber in self._subscribers:
+            for parts in _received(subscriber.socket):
                 heard = True
+                subscriber.heard()
                 if self._few_enough(None, parts):
-                    self._take(None, self._published(parts, subscription))
+                    self._take(None, self._published(parts, subscriber.subscription))
         return heard
 
     def _few_enough(self, sender: Sender, parts: list[bytes]) -> bool:
@@ -101,7 +113,7 @@ class Receiver:
 
     def _published(
         self, parts: list[bytes], subscription: Subscription
-    ) -> Iterable[Message | Unusable]:
+    ) -> Iterable[Incoming | Unusable]:
         """The topic is the first of several parts, or else the start of the only one."""
         payloads = parts[1:] or [parts[0].removeprefix(subscription.topic.encode())]
         for payload in payloads:
@@ -118,7 +130,7 @@ class Receiver:
                     message.camera = subscription.camera
                 yield message
 
-    def _take(self, sender: Sender, messages: Iterable[Message | Unusable]) -> None:
+    def _take(self, sender: Sender, messages: Iterable[Incoming | Unusable]) -> None:
         now = time.time()
         for message in messages:
             if isinstance(message, Unusable):
@@ -126,10 +138,8 @@ class Receiver:
                 unread = message.refusal.reason is not Reason.INVALID
                 self._refuse(sender, message.seq, message.refusal, always=unread)
                 continue
-            try:
-                self._intake.add(sender, message, now)
-            except Refusal as refusal:
-                self._refuse(sender, message.seq, refusal)
+            for unusable in self._intake.add(sender, message, now):
+                self._refuse(sender, *unusable)
 
     def _refuse(
         self, sender: Sender, seq: int | None, refusal: Refusal, *, always: bool = False

@@ -4,74 +4,116 @@ from __future__ import annotations
 
 import fcntl
 import logging
-import multiprocessing
-import os
+import resource
 import signal
 import socket
-import sqlite3
+import time
 from collections.abc import Iterator
-from contextlib import ExitStack, closing, contextmanager
-from multiprocessing.process import BaseProcess
+from contextlib import ExitStack, closing, contextmanager, suppress
 from pathlib import Path
 
 import zmq
 
 from trackwatch.ingest import sockets
+from trackwatch.ingest.intake import Intake
+from trackwatch.ingest.subscriber import Subscriber
 from trackwatch.model.errors import InputError
+from trackwatch.scoring.basis import discard_results, prepare_results
 from trackwatch.service import workers
-from trackwatch.service.health import Health
-from trackwatch.service.intake import Intake
+from trackwatch.service.children import Child
+from trackwatch.service.health import Health, Worker
 from trackwatch.service.receiver import Receiver
 from trackwatch.settings import Settings, host_and_port
+from trackwatch.store import results
 from trackwatch.store.catalog import Catalog
-from trackwatch.store.results import Results
-from trackwatch.web.access import read_token
+from trackwatch.store.database import Damaged, Unwritable
 
 log = logging.getLogger(__name__)
 
 
-def serve(settings: Settings) -> int:
+def serve(settings: Settings, token: str | None) -> int:
     """Run until a signal or a failure. Returns the exit status."""
     workers.set_up_process()
+    _allow_more_connections()
     signals: list[int] = []
     for number in (signal.SIGINT, signal.SIGTERM):
         signal.signal(number, lambda number, _: signals.append(number))
-    token, health = read_token(settings), Health()
+    health = Health()
     with ExitStack() as stack:
         enter = stack.enter_context
         enter(_locked(settings.data))
         context = enter(zmq.Context())
         router = enter(sockets.router(context, settings))
-        subscriptions = {
-            enter(sockets.subscriber(context, subscription, settings.limits)): subscription
+        subscribers = [
+            enter(closing(Subscriber(context, subscription, settings.limits)))
             for subscription in settings.subscribe
-        }
+        ]
         http = enter(_listening(settings.http))
         catalog = enter(closing(_open_store(settings)))
-        children = [
-            enter(_running("trackwatch.service.archiver", settings, health)),
-            enter(_running("trackwatch.service.scorer", settings, health)),
-            enter(_running("trackwatch.web.server", settings, health, http, token)),
-        ]
+        children = []
+        for worker, module, *arguments in (
+            (Worker.ARCHIVER, "trackwatch.service.archiver"),
+            (Worker.SCORER, "trackwatch.service.scorer"),
+            (Worker.WEB, "trackwatch.web.server", http, token),
+        ):
+            children.append(Child(worker, module, settings, health, *arguments))
+            stack.callback(children[-1].stop)
         intake = Intake(catalog, settings.limits)
-        receiver = Receiver(router, subscriptions, intake, settings.limits, health)
+        receiver = Receiver(router, subscribers, intake, settings.limits, health)
         log.info("receiving on %s, storing in %s", settings.listen, settings.data)
         log.info("review pages at %s/, metrics at %s/metrics", settings.url, settings.url)
+        looked_at = 0.0
         while not signals:
             receiver.step()
-            # Going on without one of them would leave old scores looking fresh.
-            if not signals and (dead := [child for child in children if not child.is_alive()]):
-                log.error("%s ended with status %s; stopping", dead[0].name, dead[0].exitcode)
-                return 1
+            if not signals and time.monotonic() > looked_at + 0.2:
+                looked_at = time.monotonic()
+                if not _look_after(children, catalog, settings, health):
+                    return 1
         log.info("stopping")
     return 0
+
+
+def _look_after(
+    children: list[Child], catalog: Catalog, settings: Settings, health: Health
+) -> bool:
+    """Returns whether the monitor can go on."""
+    if results.FILE in health.damaged():
+        # The web process opens the file anew for each request.
+        readers = [child for child in children if child.worker is not Worker.WEB]
+        for child in readers:
+            child.stop(grace=0)
+        try:
+            discard_results(catalog, settings)
+        except (OSError, Unwritable, Damaged) as error:
+            log.error("cannot start the scores afresh (%s); stopping", error)
+            return False
+        health.note_repair(results.FILE)
+        for child in readers:
+            child.start()
+    for child in children:
+        # Going on without one of them would leave old scores looking fresh.
+        if not child.process.is_alive() and results.FILE not in health.damaged():
+            name, status = child.worker.name.lower(), child.process.exitcode
+            log.error("the %s ended with status %s; stopping", name, status)
+            return False
+        child.restart_if_stalled()
+    return True
+
+
+def _allow_more_connections() -> None:
+    """Each tracker takes a file descriptor, and the usual soft limit is 1,024."""
+    _, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
+    with suppress(ValueError, OSError):
+        resource.setrlimit(resource.RLIMIT_NOFILE, (min(hard, 65536) if hard > 0 else 10240, hard))
 
 
 def _open_store(settings: Settings) -> Catalog:
     try:
         catalog = Catalog.prepare(settings.data)
-        Results.prepare(catalog, settings)
-    except (OSError, sqlite3.OperationalError) as error:
+        prepare_results(catalog, settings)
+    except Damaged as error:
+        raise InputError(f"{error}: restore it from a backup") from error
+    except (OSError, Unwritable) as error:
         raise InputError(f"cannot open the store in {settings.data}: {error}") from error
     return catalog
 
@@ -98,21 +140,3 @@ def _listening(address: str) -> socket.socket:
         return socket.create_server((host, port), family=family)
     except OSError as error:
         raise InputError(f"cannot serve HTTP on {address}: {error.strerror}") from error
-
-
-@contextmanager
-def _running(module: str, *arguments: object) -> Iterator[BaseProcess]:
-    # The arrays are small, and idle BLAS threads would only spin.
-    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
-    # Spawned, because a forked child would inherit the sockets and lose messages.
-    process = multiprocessing.get_context("spawn").Process(
-        target=workers.child, args=(module, *arguments), name=module
-    )
-    process.start()
-    try:
-        yield process
-    finally:
-        process.terminate()
-        process.join(10)
-        process.kill()
-        process.join()

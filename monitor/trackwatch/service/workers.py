@@ -7,13 +7,13 @@ import logging
 import multiprocessing
 import os
 import signal
-import sqlite3
 import threading
 from collections.abc import Callable
 from importlib import import_module
 
 from trackwatch.service.health import Health, Worker
 from trackwatch.settings import Settings
+from trackwatch.store.database import Damaged, Unwritable
 
 log = logging.getLogger(__name__)
 
@@ -33,19 +33,23 @@ def child(module: str, settings: Settings, health: Health, *arguments: object) -
     signal.signal(signal.SIGTERM, lambda *_: threading.Thread(target=stop.set).start())
     threading.Thread(target=_die_with_parent, daemon=True).start()
     set_up_process()
-    import_module(module).main(settings, health, stop, *arguments)
+    try:
+        import_module(module).main(settings, health, stop, *arguments)
+    except Damaged as error:
+        health.note_damage(error)
+        raise SystemExit(1) from error
 
 
 def repeat(
     step: Callable[[], float], worker: Worker, health: Health, stop: threading.Event
 ) -> None:
-    """Call `step`, and wait as long as it says, until told to stop. A full disk only delays it."""
+    """Call `step`, and wait as long as it says, until told to stop. The disk only delays it."""
     pause = 0.0
     while not stop.wait(pause):
         health.beat(worker)
         try:
             pause = step()
-        except (sqlite3.OperationalError, OSError) as error:
+        except (Unwritable, Damaged, OSError) as error:
             note_write(health, worker, error)
             pause = 1.0
         else:
@@ -53,6 +57,8 @@ def repeat(
 
 
 def note_write(health: Health, worker: Worker, error: Exception | None) -> None:
+    if isinstance(error, Damaged):
+        health.note_damage(error)
     if health.wrote(worker, error is None):
         name = worker.name.lower()
         if error:

@@ -1,7 +1,9 @@
-"""The data folder.
+"""The data folder: every line of SQL, behind named functions, and no policy.
 
-catalog.sqlite   cameras, runs, labels, people's decisions, and the newest seconds of tracks
+catalog.sqlite   streams, runs, labels, people's decisions, and the newest seconds of tracks
 tracks/*.sqlite  older tracks, compressed, in files that expire whole
 scores.sqlite    computed from the other two, and made again when it is missing
-cache/           rendered clips and thumbnails
+cache/           rendered excerpts and thumbnails
+
+A function that writes with several statements must be called inside a transaction.
 """

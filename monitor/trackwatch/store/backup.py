@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import sqlite3
 import tempfile
 from collections.abc import Callable, Iterable
 from contextlib import closing
@@ -12,6 +11,7 @@ from trackwatch.model.errors import InputError
 from trackwatch.store import database
 from trackwatch.store.archive import Archive
 from trackwatch.store.catalog import FILE, Catalog
+from trackwatch.store.database import Damaged, Database, Unwritable
 
 Files = list[tuple[int, int]]
 
@@ -30,7 +30,7 @@ def back_up(
             (draft / "tracks").mkdir(parents=True)
             damaged = _fill(draft, data, progress)
             draft.rename(target)
-    except (OSError, sqlite3.Error) as error:
+    except (OSError, Damaged, Unwritable) as error:
         raise InputError(f"cannot back up {data} to {target}: {error}") from error
     return damaged
 
@@ -41,34 +41,39 @@ def _fill(
     copied: dict[int, int] = {}
     damaged: list[Path] = []
     with closing(Catalog(data)) as live:
-        database.check_format(live.db, data / FILE)
+        live.db.format()
         archive = Archive(live)
         # Retention may replace files meanwhile, so go round until all of one catalog's are there.
         while True:
             _copy(data / FILE, draft / FILE)
             with closing(Catalog(draft)) as copy:
-                query = "SELECT id, last_chunk FROM files WHERE state != 'doomed' ORDER BY id"
-                files = copy.db.execute(query).fetchall()
-            for file, last_chunk in progress([f for f in files if copied.get(f[0]) != f[1]]):
+                files = Archive(copy).files()
+            for file, last_chunk in progress(
+                [f for f in files.items() if copied.get(f[0]) != f[1]]
+            ):
                 source = archive.path(file)
                 try:
                     _copy(source, draft / "tracks" / source.name, last_chunk)
-                except sqlite3.Error as error:
-                    if source.exists() and not database.is_damage(error):
-                        raise
-                    if live.value("SELECT state FROM files WHERE id = ?", file) in (None, "doomed"):
+                except Damaged:
+                    database.remove(draft / "tracks" / source.name)
+                    if file not in archive.files():
                         break
                     damaged.append(source)
                 copied[file] = last_chunk
             else:
-                for gone in copied.keys() - dict(files).keys():
+                for gone in copied.keys() - files.keys():
                     database.remove(draft / "tracks" / archive.path(gone).name)
                 return damaged
 
 
 def _copy(source: Path, target: Path, last_chunk: int | None = None) -> None:
-    database.remove(target)
-    with closing(database.connect(source)) as old, closing(sqlite3.connect(target)) as new, new:
-        old.backup(new)
-        if last_chunk is not None:
-            new.execute("DELETE FROM chunks WHERE id > ?", (last_chunk,))
+    with closing(Database(source)) as original:
+        original.copy_to(target)
+    # SQLite copies pages without reading them, damaged ones too.
+    try:
+        with closing(Database(target)) as copy:
+            copy.verify()
+            if last_chunk is not None:
+                copy.run("DELETE FROM chunks WHERE id > ?", last_chunk)
+    except Damaged as error:
+        raise Damaged(source, error.cause) from error

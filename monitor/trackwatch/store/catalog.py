@@ -1,43 +1,66 @@
-"""The catalog file, and its cameras and runs."""
+"""The catalog file, and its streams and runs."""
 
 from __future__ import annotations
 
 import math
-import sqlite3
 from dataclasses import dataclass, fields, replace
 from importlib.resources import files
 from operator import attrgetter
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from trackwatch.model.errors import InputError
+from trackwatch.model.frame_rate import frame_rate
 from trackwatch.model.frames import Frames
+from trackwatch.model.labelled_frame import Address
+from trackwatch.model.stream import Stream
 from trackwatch.store import database
+from trackwatch.store.database import Damaged, Database, marks
+from trackwatch.store.migration import migrate
 
 FILE = "catalog.sqlite"
+CLOCK_JUMP = 3600.0  # seconds between neighbouring frames
 
 
-class CameraRow(NamedTuple):
-    name: str
+class StreamRow(NamedTuple):
+    camera: str
+    shadow: str
     frames_total: int
-    stored_frames: int
     missing_frames: int
-    waiting_labels: int
     last_frame_at: float | None
-    last_label_at: float | None
     tracker: str | None
+    expired_frames: int
+    reversed_boxes: int
+
+    @property
+    def stream(self) -> Stream:
+        return Stream(self.camera, self.shadow)
+
+    @property
+    def stored_frames(self) -> int:
+        return self.frames_total - self.expired_frames
+
+
+class Overlap(NamedTuple):
+    """Runs of one camera's production that began while an earlier one was still sending."""
+
+    runs: int
+    until: float  # capture time at which the last overlap ended
 
 
 @dataclass(slots=True, eq=False)
 class Run:
     id: int  # 0 until it is stored
     camera: str
+    shadow: str
     name: str
     first_frame: int
     last_frame: int
     first_time: float
     last_time: float
     last_frame_time: float
+    steady_frame: int
+    steady_time: float
     frames: int = 0
     step: int = 0  # between frame numbers: some senders report only every nth frame
     points: bool | None = None
@@ -46,6 +69,14 @@ class Run:
     tracker: str | None = None
     expired_frame: int = -1
     expired_time: float = -1
+
+    @classmethod
+    def begin(cls, stream: Stream, name: str, frame: int, time: float) -> Run:
+        return cls(0, *stream, name, frame, frame, time, time, time, frame, time)
+
+    @property
+    def stream(self) -> Stream:
+        return Stream(self.camera, self.shadow)
 
     @property
     def size(self) -> tuple[int, int] | None:
@@ -59,8 +90,9 @@ class Run:
 
     @property
     def fps(self) -> float | None:
-        seconds = self.last_frame_time - self.first_time
-        return (self.last_frame - self.first_frame) / seconds or None if seconds > 0 else None
+        """On average, since the clock last jumped."""
+        times = self.steady_time, self.last_frame_time
+        return frame_rate((self.steady_frame, self.last_frame), times)
 
     def describe(self, tracks: Frames) -> Frames:
         """Add to some of its frames what is stored once for the whole run."""
@@ -71,87 +103,170 @@ class Run:
         if self.step != 1:
             self.step = math.gcd(self.step, frame - self.first_frame)
         if frame > self.last_frame:
+            if abs(time - self.last_frame_time) > CLOCK_JUMP:
+                self.steady_frame, self.steady_time = frame, time
             self.last_frame, self.last_frame_time = frame, time
-        elif frame < self.first_frame:
-            self.first_frame = frame
+        elif frame < self.steady_frame:
+            self.first_frame = min(frame, self.first_frame)
+            if abs(time - self.steady_time) <= CLOCK_JUMP:
+                self.steady_frame, self.steady_time = frame, time
         if time > self.last_time:
             self.last_time = time
         elif time < self.first_time:
             self.first_time = time
 
 
-# The receiver owns these columns. Retention owns the two after them.
-_GROWING = [field.name for field in fields(Run)[3:-2]]
-_growing = attrgetter(*_GROWING)
-_UPDATE_RUN = f"UPDATE runs SET {' = ?, '.join(_GROWING)} = ? WHERE id = ?"
-_INSERT_RUN = (
-    f"INSERT INTO runs (camera, name, {', '.join(_GROWING)}) VALUES (?, ?{', ?' * len(_GROWING)})"
+_RUN = ", ".join(field.name for field in fields(Run))
+_OF_RECEIVER = [
+    f.name for f in fields(Run) if f.name not in ("id", "expired_frame", "expired_time")
+]
+_GROWING = [name for name in _OF_RECEIVER if name not in ("camera", "shadow", "name")]
+_receivers_columns = attrgetter(*_OF_RECEIVER)
+# An upsert, because a run may be removed while the receiver still has it in memory.
+_SAVE_RUN = (
+    f"INSERT INTO runs (id, {', '.join(_OF_RECEIVER)}) VALUES (?, {marks(len(_OF_RECEIVER))})"
+    f" ON CONFLICT (id) DO UPDATE SET {', '.join(f'{name} = excluded.{name}' for name in _GROWING)}"
 )
+OF_STREAM = "camera = ? AND shadow = ?"
+
+
+def schema() -> str:
+    folder = files(__package__) / "schema"
+    return "\n".join(file.read_text() for file in sorted(folder.iterdir(), key=lambda f: f.name))
 
 
 class Catalog:
-    """One connection, for one thread."""
+    """One connection, for one thread. Only modules of `store` use `db`."""
 
     def __init__(self, folder: Path) -> None:
         self.folder = folder
-        self.db = database.connect(folder / FILE)
+        self.db = Database(folder / FILE)
+        self.transaction, self.close = self.db.transaction, self.db.close
+        self.empty_log = self.db.empty_log
 
     @classmethod
     def prepare(cls, folder: Path) -> Catalog:
-        """Open the catalog of a data folder, which may be new."""
+        """Open the catalog of a data folder, which may be new or of an earlier format."""
         path = folder / FILE
         (folder / "tracks").mkdir(exist_ok=True)
         if not path.exists():
             if any((folder / "tracks").iterdir()):
                 raise InputError(f"{path} is missing: restore it from a backup")
-            database.create(path, (files(__package__) / "catalog.sql").read_text(), wal=True)
+            database.create(path, schema(), wal=True)
         try:
             catalog = cls(folder)
-            database.check_format(catalog.db, path)
-            catalog.cameras()
-        except sqlite3.Error as error:
-            if not database.is_damage(error):
-                raise
-            raise InputError(f"{path} is damaged ({error}): restore it from a backup") from error
+            if catalog.db.format() == 1:
+                migrate(catalog.db, schema())
+            catalog.streams()
+        except Damaged as error:
+            raise InputError(f"{error}: restore it from a backup") from error
         return catalog
 
-    def close(self) -> None:
-        self.db.close()
+    def shrink(self, *, always: bool = False) -> bool:
+        """Free pages are soon used again, so they go back to the disk only after a backlog."""
+        free, pages = self.db.spare_pages()
+        if worthwhile := always or free > max(0.75 * pages, 64):
+            self.db.give_back_pages(free if always else 2000)
+        return worthwhile
 
-    def value(self, query: str, *arguments: object) -> Any:
-        """The first column of the first row, or None."""
-        row = self.db.execute(query, arguments).fetchone()
-        return row[0] if row else None
+    def cameras(self) -> list[StreamRow]:
+        """The production stream of each camera."""
+        return self._streams("shadow = ''")
 
-    def cameras(self) -> list[CameraRow]:
-        return [CameraRow(*row) for row in self.db.execute("SELECT * FROM cameras ORDER BY name")]
+    def streams(self, camera: str | None = None) -> list[StreamRow]:
+        """Those of one camera or of all, with production before its shadows."""
+        return self._streams("1") if camera is None else self._streams("camera = ?", camera)
 
-    def camera(self, name: str) -> CameraRow | None:
-        row = self.db.execute("SELECT * FROM cameras WHERE name = ?", (name,)).fetchone()
-        return CameraRow(*row) if row else None
+    def stream(self, stream: Stream) -> StreamRow | None:
+        return next(iter(self._streams(OF_STREAM, *stream)), None)
 
-    def run(self, id_: int) -> Run:
-        return self._runs("id = ?", id_)[0]
+    def camera(self, name: str) -> StreamRow | None:
+        return self.stream(Stream(name))
 
-    def run_named(self, camera: str, name: str) -> Run | None:
-        return next(iter(self._runs("camera = ? AND name = ?", camera, name)), None)
+    def camera_count(self) -> int:
+        return int(self.db.value("SELECT count(*) FROM streams WHERE shadow = ''"))
 
-    def runs(self, camera: str, newest: int = -1) -> list[Run]:
-        """A camera's runs, or only the newest ones, in the order in which they began."""
-        return self._runs("camera = ? ORDER BY id DESC LIMIT ?", camera, newest)[::-1]
+    def add_stream(self, stream: Stream) -> None:
+        """And its camera, if that is new."""
+        rows = {stream, Stream(stream.camera)}
+        self.db.run_each("INSERT OR IGNORE INTO streams (camera, shadow) VALUES (?, ?)", rows)
+
+    def count_frames(
+        self, stream: Stream, added: int, missing: int, tracker: str | None, now: float
+    ) -> None:
+        self.db.run(
+            "INSERT INTO streams VALUES (?1, ?2, ?3, ?4, ?5, ?6, 0, 0) ON CONFLICT DO UPDATE SET"
+            " frames_total = frames_total + ?3, missing_frames = missing_frames + ?4,"
+            " last_frame_at = ?5, tracker = ?6",
+            *(*stream, added, float(missing), now, tracker),
+        )
+
+    def count_reversed_boxes(self, stream: Stream, boxes: int) -> None:
+        statement = f"UPDATE streams SET reversed_boxes = reversed_boxes + ? WHERE {OF_STREAM}"
+        self.db.run(statement, boxes, *stream)
+
+    def run(self, id_: int) -> Run | None:
+        """None if it has been removed, with its shadow or long after its tracks expired."""
+        return next(iter(self._runs("id = ?", id_)), None)
+
+    def run_named(self, stream: Stream, name: str) -> Run | None:
+        return next(iter(self._runs(f"{OF_STREAM} AND name = ?", *stream, name)), None)
+
+    def runs(self, stream: Stream, newest: int = -1) -> list[Run]:
+        """A stream's runs, or only the newest ones, in the order in which they began."""
+        return self._runs(f"{OF_STREAM} ORDER BY id DESC LIMIT ?", *stream, newest)[::-1]
+
+    def runs_between(self, stream: Stream, since: float, until: float) -> list[Run]:
+        where = f"{OF_STREAM} AND last_time >= ? AND first_time <= ? ORDER BY id"
+        return self._runs(where, *stream, since, until)
+
+    def runs_reaching(self, stream: Stream, address: Address, slack: float) -> list[Run]:
+        """The runs whose frames or times go as far as an address, oldest first."""
+        name, frame, time = address
+        if name is not None:
+            runs = self._runs(f"{OF_STREAM} AND name = ?", *stream, name)
+        elif time is not None:
+            runs = self.runs_between(stream, time - slack, time + slack)
+        else:
+            where = f"{OF_STREAM} AND ? BETWEEN first_frame AND last_frame ORDER BY id"
+            runs = self._runs(where, *stream, frame)
+        if frame is not None:
+            return [run for run in runs if run.first_frame <= frame <= run.last_frame]
+        return [
+            run for run in runs if run.first_time - slack <= (time or 0) <= run.last_time + slack
+        ]
 
     def save_run(self, run: Run) -> None:
-        if run.id:
-            self.db.execute(_UPDATE_RUN, (*_growing(run), run.id))
-        else:
-            cursor = self.db.execute(_INSERT_RUN, (run.camera, run.name, *_growing(run)))
-            run.id = cursor.lastrowid or 0
+        cursor = self.db.run(_SAVE_RUN, run.id or None, *_receivers_columns(run))
+        run.id = run.id or cursor.lastrowid or 0
 
-    def versions(self, camera: str) -> list[tuple[float, str]]:
+    def overlaps(self, slack: float, only: str | None = None) -> dict[str, Overlap]:
+        """By camera, among the runs that still have tracks and overlap by over `slack` seconds."""
+        rows = self.db.rows(
+            "SELECT camera, count(*), max(until) FROM ("
+            " SELECT camera, steady_time, min(last_frame_time, max(last_frame_time) OVER earlier)"
+            " AS until FROM runs WHERE shadow = '' AND camera = coalesce(?, camera)"
+            " AND (expired_frame < last_frame"
+            "  OR EXISTS (SELECT 1 FROM holdings WHERE run = id))"
+            " WINDOW earlier AS (PARTITION BY camera ORDER BY steady_time"
+            "  ROWS BETWEEN UNBOUNDED PRECEDING AND 1 PRECEDING)"
+            ") WHERE until > steady_time + ? GROUP BY camera",
+            *(only, slack),
+        )
+        return {camera: Overlap(runs, until) for camera, runs, until in rows}
+
+    def versions(self, stream: Stream) -> list[tuple[float, str]]:
         """Each `tracker` version with the capture time at which it took over."""
-        query = "SELECT time, tracker FROM versions WHERE camera = ? ORDER BY time"
-        return self.db.execute(query, (camera,)).fetchall()
+        query = f"SELECT time, tracker FROM versions WHERE {OF_STREAM} ORDER BY time"
+        return self.db.rows(query, *stream)
+
+    def add_version(self, stream: Stream, time: float, tracker: str) -> None:
+        self.db.run("INSERT INTO versions VALUES (?, ?, ?, ?)", *stream, time, tracker)
+
+    def _streams(self, condition: str, *arguments: object) -> list[StreamRow]:
+        query = f"SELECT * FROM streams WHERE {condition} ORDER BY camera, shadow"
+        return list(map(StreamRow._make, self.db.rows(query, *arguments)))
 
     def _runs(self, condition: str, *arguments: object) -> list[Run]:
-        rows = self.db.execute(f"SELECT * FROM runs WHERE {condition}", arguments)
+        rows = self.db.rows(f"SELECT {_RUN} FROM runs WHERE {condition}", *arguments)
         return [Run(*row) for row in rows]

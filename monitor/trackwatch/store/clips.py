@@ -1,56 +1,90 @@
-"""Whole clips: listing and removing them."""
+"""Whole clips."""
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+import time
+from typing import NamedTuple
 
-from trackwatch.model.errors import InputError
-from trackwatch.store import database
+from trackwatch.store import changes, expiry
 from trackwatch.store.catalog import Catalog
 
 
-@dataclass(frozen=True)
-class ClipRow:
-    """A clip's labels in one run, or with no `run` those that wait for their frames."""
-
+class Clip(NamedTuple):
+    id: int
     camera: str
-    clip: str
-    run: str | None
-    labelled_frames: int
-    first_frame: int | None
-    last_frame: int | None
-    first_time: float | None
-    last_time: float | None
+    name: str
+    edition: str | None
+    reading: bytes | None
+    misplaced: str | None
+    accepted: bool
 
 
-def list_clips(catalog: Catalog, camera: str | None) -> list[ClipRow]:
-    where, arguments = ("", ()) if camera is None else ("WHERE camera = ?", (camera,))
-    rows = catalog.db.execute(
-        "SELECT camera, clip, (SELECT name FROM runs WHERE id = run), count(*), min(frame),"
-        f" max(frame), min(time), max(time) FROM labels {where} GROUP BY camera, clip, run",
-        arguments,
+_LIVE = f"SELECT {', '.join(Clip._fields)} FROM clips WHERE state = 'live'"
+
+
+def get(catalog: Catalog, id_: int) -> Clip | None:
+    """None for one that was removed or replaced."""
+    return next(map(Clip._make, catalog.db.rows(f"{_LIVE} AND id = ?", id_)), None)
+
+
+def named(catalog: Catalog, camera: str, name: str) -> Clip | None:
+    rows = catalog.db.rows(f"{_LIVE} AND camera = ? AND name = ?", camera, name)
+    return next(map(Clip._make, rows), None)
+
+
+def of_camera(catalog: Catalog, camera: str | None) -> list[Clip]:
+    """Or of all cameras, by name."""
+    if camera is None:
+        return list(map(Clip._make, catalog.db.rows(f"{_LIVE} ORDER BY camera, name")))
+    return list(map(Clip._make, catalog.db.rows(f"{_LIVE} AND camera = ? ORDER BY name", camera)))
+
+
+def draft(
+    catalog: Catalog,
+    camera: str,
+    name: str,
+    edition: str | None,
+    reading: bytes | None,
+    misplaced: str | None = None,
+) -> Clip:
+    """A clip that nothing sees until `publish`."""
+    cursor = catalog.db.run(
+        "INSERT INTO clips (camera, name, state, created_at, edition, reading, misplaced)"
+        " VALUES (?, ?, 'draft', ?, ?, ?, ?)",
+        *(camera, name, time.time(), edition, reading, misplaced),
     )
-    return [ClipRow(*row) for row in rows]
+    return Clip(cursor.lastrowid or 0, camera, name, edition, reading, misplaced, False)
 
 
-def require_clip(catalog: Catalog, camera: str, clip: str) -> None:
-    if not catalog.value("SELECT 1 FROM labels WHERE camera = ? AND clip = ?", camera, clip):
-        raise InputError(f"camera {camera!r} has no clip {clip!r}; see `trackwatch labels list`")
+def publish(catalog: Catalog, clip: Clip) -> None:
+    """In place of any clip of the same name."""
+    if before := named(catalog, clip.camera, clip.name):
+        remove(catalog, before)
+    catalog.db.run("UPDATE clips SET state = 'live' WHERE id = ?", clip.id)
+    changes.clip_changed(catalog, clip.id)
 
 
-def remove_clip(catalog: Catalog, camera: str, clip: str) -> int:
-    """Returns how many labelled frames went."""
-    with database.transaction(catalog.db):
-        require_clip(catalog, camera, clip)
-        release_footage(catalog, camera, clip)
-        query = "DELETE FROM labels WHERE camera = ? AND clip = ?"
-        return catalog.db.execute(query, (camera, clip)).rowcount
+def remove(catalog: Catalog, clip: Clip) -> None:
+    """Its labels go later, by `purge`."""
+    catalog.db.run("UPDATE clips SET state = 'removed' WHERE id = ?", clip.id)
+    changes.clip_changed(catalog, clip.id)
+    expiry.reconsider(catalog, clip.camera)
 
 
-def release_footage(catalog: Catalog, camera: str, clip: str) -> None:
-    """Have retention look again at the files that it kept for this clip's runs."""
-    catalog.db.execute(
-        "UPDATE files SET state = 'closed' WHERE state = 'kept' AND id IN (SELECT file FROM"
-        " holdings WHERE run IN (SELECT run FROM labels WHERE camera = ? AND clip = ?))",
-        (camera, clip),
+def accept(catalog: Catalog, clip: Clip, accepted: bool) -> None:
+    catalog.db.run("UPDATE clips SET accepted = ? WHERE id = ?", accepted, clip.id)
+    changes.clip_changed(catalog, clip.id)
+
+
+def purge(catalog: Catalog, drafted_before: float, most: int) -> bool:
+    """Delete some labels of a removed clip or an abandoned draft. Returns whether there was one."""
+    db = catalog.db
+    id_ = db.value(
+        "SELECT id FROM clips WHERE state != 'live'"
+        " AND (state = 'removed' OR created_at < ?) LIMIT 1",
+        drafted_before,
     )
+    some = "DELETE FROM labels WHERE id IN (SELECT id FROM labels WHERE clip = ? LIMIT ?)"
+    if id_ is not None and db.run(some, id_, most).rowcount < most:
+        db.run("DELETE FROM clips WHERE id = ?", id_)
+    return id_ is not None

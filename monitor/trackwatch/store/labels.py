@@ -1,136 +1,148 @@
-"""Labelled frames in the catalog. Whatever writes must be called inside a transaction."""
+"""Labelled frames in the catalog, each stored once and as it was sent."""
 
 from __future__ import annotations
 
-import time
-from collections.abc import Sequence
-from contextlib import suppress
-from dataclasses import replace
-from typing import NamedTuple
+from collections.abc import Iterable, Sequence
+from typing import Any, NamedTuple
 
 import msgspec
-import numpy as np
 
-from trackwatch.client.messages import Label, Labels
-from trackwatch.model.conversion import labels_from
-from trackwatch.model.frames import Frames
-from trackwatch.model.refusal import Reason, Refusal
-from trackwatch.store.catalog import Catalog, Run
-from trackwatch.store.join import REACH, Address, Joiner, Place
+from trackwatch.model.labelled_frame import Address, LabelColumns, LabelledFrame
+from trackwatch.store import changes
+from trackwatch.store.catalog import Catalog
+from trackwatch.store.clips import Clip
+from trackwatch.store.database import sealed
 
-_decode = msgspec.msgpack.Decoder(list[Label]).decode
-_OF_CLIP = "FROM labels WHERE camera = ? AND clip = ? AND run = ? AND frame BETWEEN ? AND ?"
+_encode = msgspec.msgpack.Encoder().encode
+_decode = msgspec.msgpack.Decoder(LabelColumns).decode
 _INSERT = (
-    "INSERT INTO labels (camera, clip, aim, objects, id, run, run_name, frame, time)"
-    " VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)"
+    "INSERT INTO labels"
+    " (clip, run, frame, time, file_frame, points, digest, arrived, early, objects)"
+    " VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)"
 )
-_WAITING = "FROM labels INDEXED BY labels_awaiting_frame WHERE camera = ? AND run IS NULL"
+_SELECT = "SELECT labels.id, clip, run, frame, time, file_frame, points, digest, arrived"
+_OF_CAMERA = "FROM clips CROSS JOIN labels ON clip = clips.id WHERE camera = ? AND state = 'live'"
+_AT = "clip = ? AND run IS ? AND frame IS ? AND time IS ?"
+_AMONG = "IN (SELECT value FROM json_each(?))"
 
 
-class LabelledFrame(NamedTuple):
+class LabelRow(NamedTuple):
+    """A labelled frame without its objects."""
+
     id: int  # grows with every arrival, so a correction has a new one
-    frame: int
-    time: float
+    clip: int
+    address: Address
+    file_frame: int | None
+    points: bool | None
+    digest: int
+    arrived: float
 
 
-class _Row(NamedTuple):
-    camera: str
-    clip: str
-    aim: float | None
-    objects: bytes
+def encoded(objects: LabelColumns) -> tuple[int, bytes]:
+    """The digest of a frame's objects, and their stored form."""
+    blob = sealed(_encode(objects))
+    return int.from_bytes(blob[-4:]), blob
 
 
-class LabelStore:
-    def __init__(self, catalog: Catalog) -> None:
-        self._catalog = catalog
-        self._db = catalog.db
+def put(catalog: Catalog, clip: Clip, label: LabelledFrame, early: bool, now: float) -> None:
+    """Into a live clip, in place of any label with the same address."""
+    db, (digest, blob) = catalog.db, encoded(label.objects)
+    query = f"DELETE FROM labels WHERE {_AT} RETURNING id, digest, arrived"
+    for id_, digest_before, arrived in db.rows(query, clip.id, *label.address):
+        changes.label_changed(catalog, clip.camera, clip.id, id_)
+        now = arrived if digest_before == digest else now  # a repeat is no news
+    row = clip.id, *label.address, label.file_frame, label.objects.points, digest, now, early, blob
+    changes.label_changed(catalog, clip.camera, clip.id, db.run(_INSERT, *row).lastrowid or 0)
 
-    def put(
-        self, message: Labels, place: Place | None, most_waiting: int, *, imported: bool = False
-    ) -> None:
-        """Store one labelled frame of a known camera, in place of any that it corrects."""
-        aim = message.time if imported else None
-        row = _Row(message.camera, str(message.clip), aim, msgspec.msgpack.encode(message.objects))
-        if place is None:
-            self._wait(row, Address.of(message), most_waiting)
-        else:
-            _check_kind(message.objects, place.run)
-            self._join(row, place, None)
-        query = "UPDATE cameras SET last_label_at = ? WHERE name = ?"
-        self._db.execute(query, (time.time(), message.camera))
 
-    def join_waiting(
-        self, joiner: Joiner, run: Run, frames: Sequence[int], times: Sequence[float]
-    ) -> None:
-        """Join the labels that waited for these new frames."""
-        select = f"SELECT id, run_name, frame, time {_WAITING} AND coalesce(run_name, ?) = ? AND"
-        mine = run.camera, run.name, run.name
-        rows = self._db.execute(
-            f"{select} frame BETWEEN ? AND ? UNION ALL"
-            f" {select} frame IS NULL AND time BETWEEN ? AND ?",
-            (*mine, min(frames), max(frames), *mine, min(times) - REACH, max(times) + REACH),
-        ).fetchall()
-        for id_, *address in rows:
-            with suppress(Refusal):  # it stays unjoined, and is counted as such
-                if place := joiner.place(run.camera, Address(*address), waited=True):
-                    query = f"SELECT {', '.join(_Row._fields)} FROM labels WHERE id = ?"
-                    row = _Row(*self._db.execute(query, (id_,)).fetchone())
-                    _check_kind(_decode(row.objects), place.run)
-                    self._db.execute("DELETE FROM labels WHERE id = ?", (id_,))
-                    self._join(row, place, id_)
+def add_to_draft(
+    catalog: Catalog, draft: Clip, labels: Iterable[tuple[LabelledFrame, bool]], now: float
+) -> None:
+    """Each label comes with whether it is early."""
+    rows = [
+        (draft.id, *label.address, label.file_frame, label.objects.points, digest, now, early, blob)
+        for label, early in labels
+        for digest, blob in [encoded(label.objects)]
+    ]
+    with catalog.transaction():
+        catalog.db.run_each(_INSERT, rows)
 
-    def clips(self, camera: str) -> list[tuple[str, int]]:
-        """Each clip with each run that it has joined labels in."""
-        query = "SELECT DISTINCT clip, run FROM labels WHERE camera = ? AND run IS NOT NULL"
-        return self._db.execute(query, (camera,)).fetchall()
 
-    def index(
-        self, run: Run, clip: str, first: int = 0, last: int = 2**62, most: int = -1
-    ) -> list[LabelledFrame]:
-        rows = self._db.execute(
-            f"SELECT id, frame, time {_OF_CLIP} ORDER BY frame LIMIT ?",
-            (run.camera, clip, run.id, first, last, most),
+def has(catalog: Catalog, clip: Clip, address: Address) -> bool:
+    return bool(catalog.db.rows(f"SELECT 1 FROM labels WHERE {_AT}", clip.id, *address))
+
+
+def count(catalog: Catalog, clip: Clip) -> int:
+    return int(catalog.db.value("SELECT count(*) FROM labels WHERE clip = ?", clip.id))
+
+
+def with_ids(catalog: Catalog, ids: Sequence[int]) -> list[LabelRow]:
+    """Those that are still in a live clip."""
+    return _rows(
+        catalog.db.rows(
+            f"{_SELECT} FROM labels CROSS JOIN clips ON clip = clips.id"
+            f" WHERE labels.id {_AMONG} AND state = 'live'",
+            _listed(ids),
         )
-        return list(map(LabelledFrame._make, rows))
-
-    def frames(self, run: Run, clip: str, first: int = 0, last: int = 2**62) -> Frames:
-        rows = self._db.execute(
-            f"SELECT frame, time, objects {_OF_CLIP} ORDER BY frame",
-            (run.camera, clip, run.id, first, last),
-        ).fetchall()
-        labels = labels_from([(frame, _decode(blob)) for frame, _, blob in rows])
-        points = labels.points if len(labels.ids) else bool(run.points)
-        return replace(labels, times=np.array([row[1] for row in rows]), points=points)
-
-    def _wait(self, row: _Row, address: Address, most: int) -> None:
-        replaced = self._db.execute(
-            f"DELETE {_WAITING} AND clip = ? AND run_name IS ? AND frame IS ? AND time IS ?",
-            (row.camera, row.clip, *address),
-        ).rowcount
-        query = "SELECT waiting_labels FROM cameras WHERE name = ?"
-        if (waiting := self._catalog.value(query, row.camera)) >= most and not replaced:
-            raise Refusal(
-                Reason.TOO_MANY_WAITING,
-                f"{waiting} labelled frames of this camera already wait for their tracks"
-                " (limits.waiting_labels)",
-            )
-        self._db.execute(_INSERT, (*row, None, None, *address))
-
-    def _join(self, row: _Row, place: Place, waited_as: int | None) -> None:
-        key = row.camera, row.clip, place.run.id, place.frame, place.frame
-        if old := self._db.execute(f"SELECT id, aim, objects {_OF_CLIP}", key).fetchone():
-            id_, aim, objects = old
-            if aim is not None and row.aim is not None:  # a file with more frames than the tracker
-                stays = (abs(aim - place.time), aim) <= (abs(row.aim - place.time), row.aim)
-            else:
-                stays = objects == row.objects if waited_as is None else id_ > waited_as
-            if stays:
-                return
-            self._db.execute("DELETE FROM labels WHERE id = ?", (id_,))
-        self._db.execute(_INSERT, (*row, waited_as, place.run.id, None, place.frame, place.time))
+    )
 
 
-def _check_kind(objects: Sequence[Label], run: Run) -> None:
-    if objects and run.points not in (None, objects[0].box is None):
-        kind = "a `point`" if run.points else "a `box`"
-        raise Refusal(Reason.INVALID, f"the tracks of this run have {kind}; so must its labels")
+def of_clip(catalog: Catalog, clip: Clip, after: int = 0, most: int = -1) -> list[LabelRow]:
+    query = f"{_SELECT} FROM labels WHERE clip = ? AND id > ? ORDER BY id LIMIT ?"
+    return _rows(catalog.db.rows(query, clip.id, after, most))
+
+
+def by_frame(catalog: Catalog, camera: str, run: str, first: int, last: int) -> list[LabelRow]:
+    """Those that name a frame in a range, and this run or none."""
+    query = f"{_SELECT} {_OF_CAMERA} AND frame BETWEEN ? AND ? AND (run IS NULL OR run = ?)"
+    return _rows(catalog.db.rows(query, camera, first, last, run))
+
+
+def by_time(catalog: Catalog, camera: str, since: float, until: float) -> list[LabelRow]:
+    """Those that name only a time, in a range."""
+    query = f"{_SELECT} {_OF_CAMERA} AND frame IS NULL AND time BETWEEN ? AND ?"
+    return _rows(catalog.db.rows(query, camera, since, until))
+
+
+def objects(catalog: Catalog, ids: Sequence[int]) -> dict[int, LabelColumns]:
+    """By id. A label that was corrected or purged since is absent."""
+    rows = catalog.db.each(f"SELECT id, objects FROM labels WHERE id {_AMONG}", _listed(ids))
+    return {id_: _decode(catalog.db.unsealed(blob)) for id_, blob in rows}
+
+
+def count_early(catalog: Catalog, camera: str, but_clip: str | None = None) -> int:
+    """How many labels lie where no run of production has got to."""
+    return int(
+        catalog.db.value(
+            f"SELECT count(*) {_OF_CAMERA} AND early AND name IS NOT ? AND NOT {_REACHED}",
+            *(camera, but_clip, camera),
+        )
+    )
+
+
+def unmark_reached(catalog: Catalog, camera: str) -> None:
+    """So that `count_early` need not look at them again."""
+    catalog.db.run(
+        "UPDATE labels SET early = 0"
+        f" WHERE early AND clip IN (SELECT id FROM clips WHERE camera = ?) AND {_REACHED}",
+        *(camera, camera),
+    )
+
+
+_REACHED = (
+    "EXISTS (SELECT 1 FROM runs WHERE runs.camera = ? AND shadow = ''"
+    " AND (run IS NULL OR run = runs.name)"
+    " AND coalesce(frame BETWEEN first_frame AND last_frame,"
+    " time BETWEEN first_time AND last_time))"
+)
+
+
+def _listed(ids: Sequence[int]) -> str:
+    return msgspec.json.encode(ids).decode()
+
+
+def _rows(rows: Iterable[Any]) -> list[LabelRow]:
+    return [
+        LabelRow(id_, clip, Address(run, frame, time), *rest)
+        for id_, clip, run, frame, time, *rest in rows
+    ]

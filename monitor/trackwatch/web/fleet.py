@@ -2,31 +2,53 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+import time
+from collections.abc import Callable, Collection, Iterator
 from contextlib import closing, contextmanager
 from dataclasses import dataclass
+from typing import TypeVar
 
 from trackwatch.drift import Report
+from trackwatch.model.errors import InputError
+from trackwatch.model.stream import Stream
+from trackwatch.scoring.windows import Summary, summarise
+from trackwatch.service.health import Health, Worker
 from trackwatch.settings import Settings
-from trackwatch.store import database, watchers
-from trackwatch.store.catalog import CameraRow, Catalog
+from trackwatch.store import baselines, changes, cuts, joins, watchers
+from trackwatch.store.baselines import Baseline
+from trackwatch.store.catalog import Catalog, Overlap, StreamRow
 from trackwatch.store.results import Results
-from trackwatch.store.windows import Baseline, Summary, baselines, summarise
+
+T = TypeVar("T")
+
+OVERLAP_SECONDS = 1.0  # a restarted tracker's first frames may be a little older than its last
 
 
 @dataclass(frozen=True)
 class CameraState:
-    camera: CameraRow
+    """Of one stream of a camera: production, unless shadows were asked for."""
+
+    row: StreamRow
     summary: Summary | None  # from labels
     report: Report | None  # from tracks alone
+    unjoined_labels: int
+    overlap: Overlap | None
+
+    @property
+    def name(self) -> str:
+        return self.row.camera
+
+    @property
+    def last_label_at(self) -> float | None:
+        return self.summary.labelled_at if self.summary else None
 
 
 class Fleet:
     """Safe to share between threads."""
 
-    def __init__(self, settings: Settings) -> None:
-        self.settings = settings
-        self._summaries: dict[str, tuple[tuple[int, Baseline], Summary]] = {}
+    def __init__(self, settings: Settings, health: Health) -> None:
+        self.settings, self.health = settings, health
+        self._summaries: dict[Stream, tuple[tuple[int, Baseline], Summary]] = {}
 
     @contextmanager
     def store(self) -> Iterator[tuple[Catalog, Results]]:
@@ -35,26 +57,75 @@ class Fleet:
         with (
             closing(Catalog(folder)) as catalog,
             closing(Results(folder)) as results,
-            database.snapshot(results.db),
+            results.snapshot(),
         ):
             yield catalog, results
 
     def states(
-        self, catalog: Catalog, results: Results, only: str | None = None
+        self, catalog: Catalog, results: Results, only: str | None = None, *, shadows: bool = False
     ) -> list[CameraState]:
-        revisions, chosen = results.revisions(), baselines(catalog)
-        cameras = catalog.cameras() if only is None else filter(None, [catalog.camera(only)])
+        """Production's, or else the shadows'. What is in a damaged table is left out."""
+        revisions = self._if_readable(results.revisions) or {}
+        unjoined = self._if_readable(lambda: joins.unjoined_counts(results)) or {}
+        overlaps = self._if_readable(lambda: catalog.overlaps(OVERLAP_SECONDS, only)) or {}
+        chosen = self._if_readable(lambda: baselines.chosen(catalog)) or {}
+        # A judgement that nobody keeps up must not look current.
+        watching = not self.health.hanging(Worker.ARCHIVER)
 
-        def summary(name: str) -> Summary | None:
-            if name not in revisions:
+        def summary(stream: Stream) -> Summary | None:
+            if stream not in revisions:
                 return None
-            key = revisions[name], chosen.get(name, Baseline())
-            known = self._summaries.get(name)
+            baseline = Baseline() if shadows else chosen.get(stream.camera, Baseline())
+            known = self._summaries.get(stream)
+            key = revisions[stream], baseline
             if known is None or known[0] != key:
-                known = self._summaries[name] = key, summarise(results, name, key[1], self.settings)
+                known = self._summaries[stream] = (
+                    key,
+                    summarise(results, stream, baseline, self.settings),
+                )
             return known[1]
 
-        return [
-            CameraState(camera, summary(camera.name), watchers.report(catalog, camera.name))
-            for camera in cameras
-        ]
+        def state(row: StreamRow) -> CameraState:
+            return CameraState(
+                row,
+                self._if_readable(lambda: summary(row.stream)),
+                self._if_readable(lambda: watchers.report(catalog, row.stream))
+                if watching
+                else None,
+                unjoined.get(row.camera, 0),
+                overlaps.get(row.camera),
+            )
+
+        return [state(row) for row in catalog.streams(only) if bool(row.shadow) == shadows]
+
+    def state(self, catalog: Catalog, results: Results, camera: str) -> CameraState:
+        for state in self.states(catalog, results, camera):
+            return state
+        known = ", ".join(repr(row.camera) for row in catalog.cameras()[:20]) or "none"
+        raise InputError(f"the monitor has no camera {camera!r}; it has {known}")
+
+    def wait_for_scores(self, cameras: Collection[str], seconds: float) -> bool:
+        """Until they show everything that is stored now. Returns False if that took too long."""
+        with closing(Catalog(self.settings.data)) as catalog:
+            change = changes.newest(catalog)
+        return self.wait(
+            lambda _, results: cuts.show_change(results, cameras, change), Worker.SCORER, seconds
+        )
+
+    def wait(
+        self, done: Callable[[Catalog, Results], bool], worker: Worker, seconds: float
+    ) -> bool:
+        """For something that another process is to do, but not if that one hangs."""
+        deadline = time.monotonic() + seconds
+        while True:
+            with self.store() as stores:
+                if done(*stores):
+                    return True
+            if time.monotonic() > deadline or self.health.hanging(worker):
+                return False
+            time.sleep(0.05)
+
+    def _if_readable(self, read: Callable[[], T]) -> T | None:
+        with self.health.despite_damage():
+            return read()
+        return None

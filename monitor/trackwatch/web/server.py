@@ -15,19 +15,19 @@ from starlette.responses import PlainTextResponse, Response
 from starlette.routing import Route
 
 from trackwatch.model.errors import InputError
-from trackwatch.service.health import Health
+from trackwatch.service.health import Health, Worker
 from trackwatch.settings import Settings
-from trackwatch.web import review
+from trackwatch.store.database import Damaged, Unwritable
+from trackwatch.web import baseline_commands, export_command, label_commands, review
 from trackwatch.web.access import Guard
-from trackwatch.web.commands import Commands
 from trackwatch.web.fleet import Fleet
 from trackwatch.web.prometheus.exporter import Exporter
 from trackwatch.web.prometheus.exposition import CONTENT_TYPE
 
 
 def application(settings: Settings, health: Health, token: str | None) -> Starlette:
-    fleet = Fleet(settings)
-    exporter = Exporter(fleet, health)
+    fleet = Fleet(settings, health)
+    exporter = Exporter(fleet)
 
     def metrics(request: Request) -> Response:
         return Response(exporter.text(request.query_params.get("camera")), media_type=CONTENT_TYPE)
@@ -40,15 +40,27 @@ def application(settings: Settings, health: Health, token: str | None) -> Starle
     def bad_input(_: Request, error: Exception) -> Response:
         return PlainTextResponse(f"{error}\n", 400)
 
+    def bad_store(_: Request, error: Exception) -> Response:
+        if isinstance(error, Damaged):
+            health.note_damage(error)
+        return PlainTextResponse(f"The store cannot be used: {error}.\n", 503)
+
     return Starlette(
         routes=[
             Route("/metrics", metrics),
             Route("/healthz", healthz),
-            *Commands(fleet).routes(),
+            *label_commands.routes(fleet),
+            *export_command.routes(fleet),
+            *baseline_commands.routes(fleet),
             *review.routes(fleet, health),
         ],
         middleware=[Middleware(Guard, settings, token)],
-        exception_handlers={InputError: bad_input, HTTPException: review.error_page},
+        exception_handlers={
+            InputError: bad_input,
+            Damaged: bad_store,
+            Unwritable: bad_store,
+            HTTPException: review.error_page,
+        },
     )
 
 
@@ -65,7 +77,8 @@ def main(
     # Off the main thread uvicorn leaves signals alone, which are the supervisor's to handle.
     thread = threading.Thread(target=server.run, args=([listener],))
     thread.start()
+    health.beat(Worker.WEB)
     while thread.is_alive() and not stop.wait(0.5):
-        pass
+        health.beat(Worker.WEB)
     server.should_exit = True
     thread.join()

@@ -1,11 +1,13 @@
 import sqlite3
 from contextlib import closing
+from unittest import mock
 
 import pytest
 
 from tests.support.rig import Rig, scores, stream, tracks
 from trackwatch.model.errors import InputError
 from trackwatch.settings import Retention
+from trackwatch.store import cuts
 from trackwatch.store.archive import Archive
 
 
@@ -42,7 +44,7 @@ def flip_a_byte_of_the_boxes(path):
 def test_a_damaged_file_is_named_and_the_rest_is_served(rig, damage, caplog):
     before, archive = scores(rig.scrape()), Archive(rig.catalog)
     damage(archive.path(2))
-    archive.check()
+    rig.archiver.housekeeping.check_files()
     assert str(archive.path(2)) in caplog.text
     assert rig.runs() == [[*range(1, 101), *range(201, 301)]]
     assert rig.scrape().get("store_damaged_files") == 1
@@ -80,15 +82,26 @@ def test_a_damaged_or_missing_catalog_is_named_and_nothing_is_touched(rig):
 
 
 def test_a_newer_store_format_is_refused(rig):
-    rig.catalog.db.execute("PRAGMA user_version = 2")
-    with pytest.raises(InputError, match=r"store format 2.*upgrade"):
+    rig.catalog.db.run("PRAGMA user_version = 3")
+    with pytest.raises(InputError, match=r"store format 3.*upgrade"):
         rig.restarted()
 
 
-def test_a_part_on_a_damaged_file_is_scored_once_the_file_is_restored(rig):
+@pytest.mark.parametrize("joined_before", [False, True])
+@pytest.mark.parametrize("restart", [False, True])
+def test_labels_on_a_lost_file_are_scored_once_it_is_restored(rig, joined_before, restart):
+    rig = rig.restarted(retention=Retention())
     path = Archive(rig.catalog).path(3)
     sound = path.read_bytes()
-    path.write_bytes(b"junk" * 1000)
-    assert (scores(rig.scrape()), rig.scrape().get("misaligned_clips")) == ({}, 1)
+    with mock.patch.object(cuts, "unsettled", return_value=[]):
+        if joined_before:
+            rig.scorer.step()
+    path.unlink()
+    scrape = rig.scrape()
+    assert (scores(scrape), scrape.get("store_damaged_files")) == ({}, 1)
+    assert scrape.get("failed_clips") == 1 if joined_before else scrape.get("unjoined_labels") == 20
     path.write_bytes(sound)
-    assert rig.restarted().scrape().get("labelled_frames", window="all") == 20
+    rig = rig.restarted() if restart else rig
+    rig.archiver.housekeeping.tidy()
+    assert rig.scrape().get("labelled_frames", window="all") == 20
+    assert rig.scrape().get("store_damaged_files") == 0

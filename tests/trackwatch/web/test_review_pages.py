@@ -1,7 +1,6 @@
 import csv
 import io
 import re
-import sqlite3
 from contextlib import closing
 from dataclasses import replace
 from html.parser import HTMLParser
@@ -14,11 +13,12 @@ from tests.support.review import served
 from tests.support.rig import FPS, START, Rig, labels, tracks
 from trackwatch.drift import SCORES, SIGNALS, Report
 from trackwatch.metrics.estimate import Interval
-from trackwatch.model import encoding
+from trackwatch.model.stream import Stream
 from trackwatch.service.health import Worker
 from trackwatch.settings import Camera, Windows
 from trackwatch.store import verdicts, watchers
 from trackwatch.store.archive import Archive
+from trackwatch.store.database import Unwritable
 from trackwatch.web.review import charts, words
 from trackwatch.web.review.status import Scored
 
@@ -91,7 +91,7 @@ def fleet(tmp_path_factory):
             rig.send([message | {"objects": halved}])
         rig.send([tracks(1, camera="unlabelled"), labels(1, camera="no-tracks")])
         report = Report({"jumps": 9.0, "new_ids": 1.0}, {"jumps": 0.5}, True, ("jumps",))
-        watchers.save(rig.catalog, ("odd", encoding.encode(report), b""))
+        watchers.save_report(rig.catalog, Stream("odd"), 0, report)
         scrape = rig.scrape()
         with served(rig.settings) as site:
             site.scrape = scrape
@@ -293,12 +293,12 @@ def test_a_verdict_outlives_rescoring_and_its_switch(rig, site):
 
 
 def test_the_csv_holds_no_formula(rig, site):
-    one_switch(rig, "=1+1", "@SUM(A1)", " +1", "x;=1", run="-2", clip="\t=1")
+    one_switch(rig, "=1+1", "@SUM(A1)", " +a", "x;=1", run="-2", clip="\t=1")
     (switch,) = site.switches("=1+1")
     site.decide("=1+1", switch["id"], "real")
     (row,) = verdict_rows(site)
     cells = [row[name] for name in ("camera", "from_id", "to_id", "label_id", "run", "clip")]
-    assert cells == ["'=1+1", "'@SUM(A1)", "' +1", "x;'=1", "'-2", "'\t'=1"]
+    assert cells == ["'=1+1", "'@SUM(A1)", "'+a", "x;'=1", "'-2", "'\t'=1"]
 
 
 def test_a_refused_verdict_changes_nothing(rig, site, monkeypatch):
@@ -315,7 +315,7 @@ def test_a_refused_verdict_changes_nothing(rig, site, monkeypatch):
     assert site.ask("/api/verdict", verdict="unsure", **this).status == 405
 
     def full(*_):
-        raise sqlite3.OperationalError("database or disk is full")
+        raise Unwritable("database or disk is full")
 
     monkeypatch.setattr(verdicts, "put", full)
     answer = site.decide(*this.values(), "unsure")

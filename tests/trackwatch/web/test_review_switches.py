@@ -4,10 +4,12 @@ import pytest
 
 from tests.support.rig import FPS, START, Rig, labels, stream, tracks
 from trackwatch.drift import Suspect
+from trackwatch.model.stream import Stream
+from trackwatch.model.switches import KINDS
+from trackwatch.scoring import switches as listing
+from trackwatch.scoring.switches import Filter, Switches
 from trackwatch.settings import Windows
-from trackwatch.store import switches as listing
 from trackwatch.store import watchers
-from trackwatch.store.switches import KINDS, Filter, Switches
 
 
 @pytest.fixture
@@ -18,7 +20,7 @@ def rig(tmp_path):
 
 def reader(rig):
     rig.settle()
-    return Switches(rig.catalog, rig.results, rig.settings, "cam")
+    return Switches(rig.catalog, rig.results, rig.settings, Stream("cam"))
 
 
 def walk(rig, count=1000, newer=False, **wanted):
@@ -36,7 +38,9 @@ def changes(switches):
 
 def suspect(rig, frame, from_id, to_id):
     found = Suspect(frame, START + frame / FPS, from_id, to_id, "jump")
-    watchers.add_suspects(rig.catalog, "cam", [(rig.catalog.runs("cam")[0].id, found)])
+    watchers.add_suspects(
+        rig.catalog, Stream("cam"), [(rig.catalog.runs(Stream("cam"))[0].id, found)]
+    )
 
 
 def test_cutting_a_clip_into_parts_loses_no_switch(rig, tmp_path):

@@ -1,24 +1,16 @@
-"""/metrics. It divides stored sums and matches nothing."""
+"""/metrics. It divides stored totals and matches nothing."""
 
 from __future__ import annotations
 
-import shutil
-import time
-from importlib.metadata import version
 from urllib.parse import urlencode
-
-import msgspec
 
 from trackwatch import drift
 from trackwatch.metrics.hota import ALPHAS
 from trackwatch.metrics.scores import Scores
-from trackwatch.service.health import Health
-from trackwatch.store.archive import Archive
-from trackwatch.store.catalog import Catalog
-from trackwatch.store.results import Results
-from trackwatch.store.windows import Summary, Window
+from trackwatch.scoring.windows import Summary, Window
 from trackwatch.web.fleet import CameraState, Fleet
 from trackwatch.web.prometheus.exposition import Lines, Readings, lines_of, page
+from trackwatch.web.prometheus.monitor import monitor_text
 from trackwatch.web.prometheus.series import ESTIMATES, SCORES
 
 MOST_CLASSES = 10
@@ -29,62 +21,39 @@ _ALPHAS = [f"{alpha:.2f}" for alpha in ALPHAS]
 class Exporter:
     """Safe to share between threads."""
 
-    def __init__(self, fleet: Fleet, health: Health) -> None:
-        self._fleet, self._health = fleet, health
+    def __init__(self, fleet: Fleet) -> None:
+        self._fleet = fleet
         self._written: dict[str, tuple[Summary, Lines]] = {}
 
     def text(self, only: str | None = None) -> str:
-        settings = self._fleet.settings
-        with self._fleet.store() as (catalog, results):
-            groups = [lines_of(self._monitor(catalog, results), {})]
+        settings, groups, states = self._fleet.settings, [], []
+        with self._fleet.health.despite_damage(), self._fleet.store() as (catalog, results):
             states = self._fleet.states(catalog, results, only)
         for state in states:
-            name = state.camera.name
+            name = state.name
             common = {"camera": name, **settings.camera(name).labels}
             groups.append(lines_of(_camera(state, settings.url), common))
-            if state.summary and state.summary.recent:
+            if state.summary and (state.summary.recent or state.summary.left_out):
                 kept = self._written.get(name)
                 if kept is None or kept[0] is not state.summary:
                     kept = state.summary, lines_of(_labels(state.summary), common)
                     self._written[name] = kept
                 groups.append(kept[1])
-        return page(groups)
-
-    def _monitor(self, catalog: Catalog, results: Results) -> Readings:
-        settings, archive = self._fleet.settings, Archive(catalog)
-        for reason, count in self._health.refused().items():
-            yield "refused_messages_total", {"reason": reason.value}, count
-        yield "store_bytes", {}, archive.bytes()
-        yield "store_limit_bytes", {}, settings.retention.bytes
-        yield "store_free_bytes", {}, shutil.disk_usage(settings.data).free
-        yield "store_writable", {}, self._health.writable
-        yield "store_damaged_files", {}, len(archive.damaged())
-        yield "scoring_lag_seconds", {}, _lag(catalog, results)
-        scoring = msgspec.to_builtins(settings.scoring)
-        yield "scoring_info", {k: msgspec.json.encode(v).decode() for k, v in scoring.items()}, 1
-        yield "build_info", {"version": version("trackwatch")}, 1
-
-
-def _lag(catalog: Catalog, results: Results) -> float:
-    now = time.time()
-    waiting = [
-        catalog.value("SELECT arrived FROM changes WHERE id > ? LIMIT 1", results.last_change()),
-        *results.db.execute("SELECT min(due) FROM parts WHERE due IS NOT NULL").fetchone(),
-        *results.db.execute("SELECT min(since) FROM unscored").fetchone(),
-    ]
-    return now - min([now, *filter(None, waiting)])
+        return monitor_text(self._fleet) + page(groups)
 
 
 def _camera(state: CameraState, url: str) -> Readings:
-    camera = state.camera
-    review = f"{url}/camera?{urlencode({'name': camera.name})}"
+    camera = state.row
+    review = f"{url}/camera?{urlencode({'name': state.name})}"
     yield "camera_info", {"tracker": camera.tracker or "", "review_url": review}, 1
     yield "frames_total", {}, camera.frames_total
     yield "stored_frames", {}, camera.stored_frames
     yield "missing_frames", {}, camera.missing_frames
-    yield "unjoined_labels", {}, camera.waiting_labels
+    yield "reversed_boxes_total", {}, camera.reversed_boxes
+    yield "overlapping_runs", {}, state.overlap.runs if state.overlap else 0
+    yield "unjoined_labels", {}, state.unjoined_labels
     yield "last_frame_timestamp_seconds", {}, camera.last_frame_at
-    yield "last_label_timestamp_seconds", {}, camera.last_label_at
+    yield "last_label_timestamp_seconds", {}, state.last_label_at
     if report := state.report:
         yield from _drift("tracks", report, drift.SIGNALS)
         for name, signals in (("signal", report.signals), ("signal_usual", report.usual)):
@@ -101,6 +70,7 @@ def _drift(source: str, found: drift.Report | drift.Judgement, causes: tuple[str
 
 def _labels(summary: Summary) -> Readings:
     yield "misaligned_clips", {}, summary.misaligned_clips
+    yield "failed_clips", {}, summary.failed_clips
     yield from _drift("labels", summary.judgement, drift.SCORES)
     for title, window in summary.windows.items():
         for name, labels, value in _window(window, poolable=title != "baseline"):
@@ -118,7 +88,7 @@ def _boxes(scores: Scores) -> int:
 
 
 def _window(window: Window, *, poolable: bool) -> Readings:
-    scores, totals = window.scores, window.sums.labelled
+    scores, totals = window.scores, window.totals.labelled
     for name in SCORES:
         yield name, {}, getattr(scores, name)
     for name in ESTIMATES:

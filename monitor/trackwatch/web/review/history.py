@@ -6,13 +6,15 @@ import math
 from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cache
+from itertools import islice
 
 from trackwatch.metrics.scoring import Scoring
+from trackwatch.model.stream import Stream
+from trackwatch.scoring.switches import Filter
+from trackwatch.scoring.windows import Window
 from trackwatch.store.catalog import Catalog
+from trackwatch.store.part_totals import PartTotals
 from trackwatch.store.results import PartRow, Results
-from trackwatch.store.sums import Sums
-from trackwatch.store.switches import Filter
-from trackwatch.store.windows import Window
 from trackwatch.web.review.status import Scored
 
 # These bound the work for a page, however old the camera is.
@@ -52,22 +54,24 @@ class History:
         self, catalog: Catalog, results: Results, scoring: Scoring, camera: str, wanted: Filter
     ) -> None:
         self._catalog, self._results, self._scoring = catalog, results, scoring
-        self._camera, self._wanted = camera, wanted
-        self._sums, self._run = cache(results.sums), cache(catalog.run)
+        self._stream, self._wanted = Stream(camera), wanted
+        self._totals = cache(results.totals)
         self._findings = cache(lambda part: results.details(part).findings)
 
     def newest(self, part_seconds: float) -> list[PartRow]:
         """One more than MOST_PARTS, if there are so many."""
         since, until = self._wanted.since, self._wanted.until
-        query = "last_time BETWEEN ? AND ? AND first_time <= ? ORDER BY last_time DESC LIMIT ?"
-        return self._parts(query, since, until + part_seconds, until, MOST_PARTS + 1)
+        parts = self._results.ending_between(
+            self._stream, since, until + part_seconds, newest_first=True
+        )
+        return list(islice((part for part in parts if part.first_time <= until), MOST_PARTS + 1))
 
     def stretch(self, parts: list[PartRow]) -> Stretch:
         return Stretch(
-            *(parts[0].clip, self._run(parts[0].run).name),
+            *(parts[0].clip, parts[0].run_name),
             *(min(part.first_time for part in parts), max(part.last_time for part in parts)),
             self._scored(parts),
-            any(part.misaligned for part in parts),
+            any(part.state != "sound" for part in parts),
             list(dict.fromkeys(finding for part in parts for finding in self._findings(part))),
         )
 
@@ -79,26 +83,21 @@ class History:
 
     def changes(self) -> list[Change]:
         """The newest first, each with the labelled footage nearest to it on either side."""
-        versions = [*self._catalog.versions(self._camera), (math.inf, "")]
+        versions = [*self._catalog.versions(self._stream), (math.inf, "")]
         since, until = self._wanted.since, self._wanted.until
         inside = [at for at in range(1, len(versions) - 1) if since <= versions[at][0] <= until]
         changes = []
         for at in inside[::-1][:MOST_CHANGES]:
             (began, previous), (time, tracker), (ended, _) = versions[at - 1 : at + 2]
-            sides = self._within(began, time, "DESC"), self._within(time, ended, "ASC")
+            sides = self._within(began, time, True), self._within(time, ended, False)
             changes.append(Change(time, previous, tracker, *sides))
         return changes
 
-    def _within(self, since: float, until: float, order: str) -> Scored | None:
-        parts = self._parts(
-            "last_time >= ? AND last_time < ? AND first_time >= ? AND NOT misaligned"
-            f" ORDER BY last_time {order} LIMIT ?",
-            *(since, until, since, PARTS_BESIDE_A_CHANGE),
-        )
+    def _within(self, since: float, until: float, newest_first: bool) -> Scored | None:
+        before = math.nextafter(until, -math.inf)
+        found = self._results.within(self._stream, since, before, newest_first=newest_first)
+        parts = list(islice(found, PARTS_BESIDE_A_CHANGE))
         return self._scored(parts) if parts else None
 
-    def _parts(self, condition: str, *arguments: object) -> list[PartRow]:
-        return list(self._results.parts(f"camera = ? AND {condition}", self._camera, *arguments))
-
     def _scored(self, parts: list[PartRow]) -> Scored:
-        return Scored.of(Window.of(sum(map(self._sums, parts), Sums()), self._scoring))
+        return Scored.of(Window.of(sum(map(self._totals, parts), PartTotals()), self._scoring))

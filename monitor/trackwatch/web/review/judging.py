@@ -5,7 +5,6 @@ from __future__ import annotations
 import csv
 import io
 import re
-import sqlite3
 from contextlib import closing
 from datetime import UTC, datetime
 
@@ -15,9 +14,11 @@ from starlette.exceptions import HTTPException
 from starlette.requests import Request
 from starlette.responses import Response
 
+from trackwatch.model.stream import Stream
+from trackwatch.scoring.switches import Switches
 from trackwatch.store import verdicts
 from trackwatch.store.catalog import Catalog
-from trackwatch.store.switches import Switches
+from trackwatch.store.database import Unwritable
 from trackwatch.web.fleet import Fleet
 from trackwatch.web.review import query, views
 
@@ -62,12 +63,14 @@ class Judging:
     def _store(self, request: Request, verdict: verdicts.Verdict | None) -> None:
         with self._fleet.store() as (catalog, results):
             camera = query.camera(request, catalog)
-            switch = query.switch(request, Switches(catalog, results, self._fleet.settings, camera))
+            switch = query.switch(
+                request, Switches(catalog, results, self._fleet.settings, Stream(camera))
+            )
         # A new connection: one that is still reading cannot write once others have.
         try:
             with closing(Catalog(self._fleet.settings.data)) as catalog:
                 verdicts.put(catalog, camera, switch, verdict)
-        except sqlite3.OperationalError as error:
+        except Unwritable as error:
             raise HTTPException(503, f"The store cannot be written: {error}.") from error
 
 

@@ -10,10 +10,11 @@ from starlette.exceptions import HTTPException
 from starlette.requests import Request
 from starlette.responses import FileResponse, RedirectResponse, Response
 
+from trackwatch.model.stream import Stream
 from trackwatch.rendering.cache import NAME_PATTERN, Cache, Rendered
 from trackwatch.rendering.excerpt import Excerpt
 from trackwatch.rendering.render_worker import Job, NotDrawn, RenderWorker
-from trackwatch.store.switches import Switches
+from trackwatch.scoring.switches import Switches
 from trackwatch.web.fleet import Fleet
 from trackwatch.web.review import query, views
 
@@ -59,8 +60,8 @@ class Media:
         settings = self._fleet.settings
         with self._fleet.store() as (catalog, results):
             camera = query.camera(request, catalog)
-            switch = query.switch(request, Switches(catalog, results, settings, camera))
+            switch = query.switch(request, Switches(catalog, results, settings, Stream(camera)))
             recording = settings.camera(camera).recording
-            source = Excerpt(catalog, camera, switch).fingerprint(recording)
+            source = Excerpt(catalog, results, camera, switch).fingerprint(recording)
         name = Cache.name([self._version, settings.scoring, source], suffix)
         return Job(name, settings.data, camera, switch, settings.scoring, recording)

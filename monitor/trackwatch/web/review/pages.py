@@ -8,12 +8,13 @@ from typing import Any, NamedTuple
 
 from starlette.requests import Request
 
+from trackwatch.model.stream import Stream
+from trackwatch.model.switches import Listed
 from trackwatch.rendering.excerpt import Excerpt
+from trackwatch.scoring.switches import Switches
 from trackwatch.service.health import Health
-from trackwatch.store import verdicts
+from trackwatch.store import baselines, verdicts
 from trackwatch.store.catalog import Catalog
-from trackwatch.store.switches import Listed, Switches
-from trackwatch.store.windows import Baseline, baselines
 from trackwatch.web.fleet import Fleet
 from trackwatch.web.review import query, search
 from trackwatch.web.review.history import MOST_PARTS, History
@@ -52,7 +53,7 @@ class Pages:
         with self._fleet.store() as (catalog, results):
             name = query.camera(request, catalog, "name")
             (state,) = self._fleet.states(catalog, results, name)
-            switches = Switches(catalog, results, settings, name)
+            switches = Switches(catalog, results, settings, Stream(name))
             page = switches.page(wanted, SWITCHES_A_PAGE, query.start(request))
             history = History(catalog, results, settings.scoring, name, wanted)
             newest = history.newest(settings.windows.part_seconds)
@@ -69,11 +70,13 @@ class Pages:
                 "older": page.rest,
             }
             extras = {
-                "row": state.camera,
+                "row": state.row,
+                "unjoined_labels": state.unjoined_labels,
                 "wanted": wanted,
                 "earlier": newest[-1].last_time if len(newest) > MOST_PARTS else None,
-                "recent_clips": history.clips(summary.recent if summary else []),
-                "pinned": baselines(catalog).get(name, Baseline()).until is not None,
+                "recent_clips": history.clips(summary.recent + summary.left_out if summary else []),
+                "pinned": baselines.chosen(catalog).get(name, baselines.Baseline()).until
+                is not None,
                 "recording": settings.camera(name).recording,
                 "to": settings.listen,
             }
@@ -83,10 +86,10 @@ class Pages:
         wanted = query.wanted(request)
         with self._fleet.store() as (catalog, results):
             camera = query.camera(request, catalog)
-            switches = Switches(catalog, results, self._settings, camera)
+            switches = Switches(catalog, results, self._settings, Stream(camera))
             switch = query.switch(request, switches)
             newer, older = (switches.page(wanted, 1, switch.id, newer=n) for n in (True, False))
-            *_, placed = Excerpt(catalog, camera, switch).read()
+            *_, placed = Excerpt(catalog, results, camera, switch).read()
             data = {
                 "camera": camera,
                 "switch": _judged(catalog, camera, switch) | {"frame": placed.frame},

@@ -11,8 +11,9 @@ from starlette.requests import Request
 
 from trackwatch.formats.times import parse_time
 from trackwatch.model.errors import InputError
+from trackwatch.model.switches import ID_PATTERN, KINDS, Listed
+from trackwatch.scoring.switches import Filter, Switches
 from trackwatch.store.catalog import Catalog
-from trackwatch.store.switches import ID_PATTERN, KINDS, Filter, Listed, Switches
 
 FILTERS = ("kind", "since", "until")
 SEARCH = ("q", "state")  # of the list of cameras

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable
 
-from trackwatch.store.switches import Filter
+from trackwatch.scoring.switches import Filter
 from trackwatch.web.fleet import Fleet
 
 # Each is given the camera's name and the page's filter. Templates read `sections.NAME`.

@@ -7,12 +7,12 @@ from dataclasses import dataclass
 
 from trackwatch.drift import Judgement, Report
 from trackwatch.metrics.estimate import Interval
+from trackwatch.scoring.windows import Window
 from trackwatch.service.health import Health
 from trackwatch.settings import Settings
 from trackwatch.store.archive import Archive
 from trackwatch.store.catalog import Catalog
 from trackwatch.store.results import Results
-from trackwatch.store.windows import Window
 from trackwatch.web.fleet import CameraState
 
 SCORES = ("HOTA", "IDF1", "MOTA", "DetA", "AssA")
@@ -34,7 +34,7 @@ class Scored:
         labelled = {name: getattr(window.scores, name.lower()) for name in (*SCORES, "IDSW")}
         estimated = {n: getattr(window.estimates, n.lower()) for n in (*SCORES, "switch_rate")}
         return cls(
-            window.sums.labelled.detected.frames,
+            window.totals.labelled.detected.frames,
             {name: score for name, score in labelled.items() if score is not None},
             {name: interval for name, interval in estimated.items() if interval},
             window.estimates.caveats,
@@ -55,17 +55,17 @@ class CameraStatus:
 
     @classmethod
     def of(cls, state: CameraState, settings: Settings, now: float) -> CameraStatus:
-        camera, summary = state.camera, state.summary
+        camera, summary = state.row, state.summary
         windows = {name: Scored.of(w) for name, w in (summary.windows if summary else {}).items()}
         report = state.report or Report({}, {}, None, ())
         from_labels = summary.judgement if summary else Judgement(None)
         silent = camera.last_frame_at is None or now - camera.last_frame_at > SILENT_SECONDS
         suspected = report.drift and not from_labels.drift
-        found = from_labels.drift, suspected, silent, summary and summary.misaligned_clips
-        labels = settings.camera(camera.name).labels
+        found = from_labels.drift, suspected, silent, summary and summary.left_out
+        labels = settings.camera(state.name).labels
         retired = labels.get("retired") == "true"
         return cls(
-            *(camera.name, labels, camera.tracker, camera.last_frame_at, camera.last_label_at),
+            *(state.name, labels, camera.tracker, camera.last_frame_at, state.last_label_at),
             [name for name, has in zip(PROBLEMS, found, strict=True) if has and not retired],
             {"labels": from_labels, "tracks": Judgement(report.drift, report.causes)},
             *(windows.get("recent"), windows.get("baseline")),
@@ -96,7 +96,11 @@ class MonitorStatus:
     def of(cls, health: Health, catalog: Catalog, results: Results) -> MonitorStatus:
         return cls(
             health.writable,
-            [str(path.relative_to(catalog.folder)) for path in Archive(catalog).damaged()],
+            health.damaged()
+            + [
+                str(path.relative_to(catalog.folder))
+                for path in Archive(catalog).damaged().values()
+            ],
             [worker.name.lower() for worker in health.stalled()],
             len(results.unscored()),
         )

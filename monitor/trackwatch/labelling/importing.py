@@ -1,0 +1,127 @@
+"""Imports a clip, whole or not at all. Receiving never waits for more than a few of its frames."""
+
+from __future__ import annotations
+
+import time
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from typing import Literal
+
+import msgspec
+
+from trackwatch.formats import Reading
+from trackwatch.ingest.admission import Admission, too_many_waiting
+from trackwatch.ingest.checks import Checks
+from trackwatch.labelling.joining import Joiner
+from trackwatch.model.errors import InputError
+from trackwatch.model.labelled_frame import Address, LabelledFrame
+from trackwatch.model.refusal import Reason, Refusal
+from trackwatch.model.stream import Stream
+from trackwatch.settings import Limits
+from trackwatch.store import clips, labels
+from trackwatch.store.catalog import Catalog, Run
+from trackwatch.store.labels import LabelRow
+
+Change = Literal["new", "replaced", "unchanged"]
+_FRAMES_A_TRANSACTION = 200
+
+
+@dataclass(frozen=True)
+class Upload:
+    """The labelled frames of one clip, all named by frame or all by time."""
+
+    camera: str
+    clip: str
+    frames: list[LabelledFrame]
+    reading: Reading
+    dry_run: bool = False
+
+
+def import_clip(catalog: Catalog, upload: Upload, limits: Limits) -> Change:
+    """Store it in place of any clip of that name, unless this is a dry run. Raises InputError.
+
+    The scorer joins and scores it afterwards. Frames that name no run are given theirs.
+    """
+    camera, frames, now = upload.camera, upload.frames, time.time()
+    _check(catalog, upload, Checks(limits), now)
+    before = clips.named(catalog, camera, upload.clip)
+    stored = labels.of_clip(catalog, before) if before else []
+    if frames[0].address.run is None and frames[0].address.time is None:
+        run = _only_run(catalog, camera, frames, stored)
+        for label in frames:
+            label.address = label.address._replace(run=run)
+
+    admission = Admission(catalog)
+    early = [admission.is_early(camera, label) for label in frames]
+    waiting = labels.count_early(catalog, camera, but_clip=upload.clip) + sum(early)
+    if any(early) and waiting > limits.waiting_labels:
+        raise too_many_waiting(limits.waiting_labels)
+    if _same(catalog, camera, frames, stored):
+        return "unchanged"
+
+    if not upload.dry_run:
+        draft = clips.draft(catalog, camera, upload.clip, None, msgspec.json.encode(upload.reading))
+        marked = list(zip(frames, early, strict=True))
+        for start in range(0, len(marked), _FRAMES_A_TRANSACTION):
+            labels.add_to_draft(catalog, draft, marked[start : start + _FRAMES_A_TRANSACTION], now)
+        with catalog.transaction():
+            catalog.add_stream(Stream(camera))
+            clips.publish(catalog, draft)
+    return "replaced" if before else "new"
+
+
+def require_clip(catalog: Catalog, camera: str, name: str) -> clips.Clip:
+    if clip := clips.named(catalog, camera, name):
+        return clip
+    raise InputError(f"camera {camera!r} has no clip {name!r}; see `trackwatch labels list`")
+
+
+def _check(catalog: Catalog, upload: Upload, checks: Checks, now: float) -> None:
+    if not (upload.camera and upload.clip and upload.frames):
+        raise InputError("an import needs a camera, a name for the clip and labelled frames")
+    if catalog.camera(upload.camera) is None:
+        checks.new_stream(catalog, Stream(upload.camera), set())
+    checks.name(upload.clip)
+    for label in upload.frames:
+        checks.uploaded_labels(label, now)
+
+
+def _same(
+    catalog: Catalog, camera: str, frames: list[LabelledFrame], stored: list[LabelRow]
+) -> bool:
+    """Whether they are the same labels on the same frames, however these are named."""
+    new = {(label.address, labels.encoded(label.objects)[0]) for label in frames}
+    old = {(label.address, label.digest) for label in stored}
+    if new == old or {digest for _, digest in new} != {digest for _, digest in old}:
+        return new == old
+    joiner = Joiner(catalog)
+
+    def joined(address: Address) -> object:
+        found = joiner.candidates(Stream(camera), address, None)
+        return (found[0].run.id, found[0].frame) if len(found) == 1 else address
+
+    return {(joined(a), digest) for a, digest in new} == {(joined(a), digest) for a, digest in old}
+
+
+def _only_run(
+    catalog: Catalog, camera: str, frames: list[LabelledFrame], stored: list[LabelRow]
+) -> str | None:
+    """The run that a clip placed by frame numbers alone must be of, if one has begun."""
+    numbers = [label.address.frame or 0 for label in frames]
+    first, last = min(numbers), max(numbers)
+    runs = [
+        r for r in catalog.runs(Stream(camera)) if r.first_frame <= last and r.last_frame >= first
+    ]
+    # A corrected file goes where the first one went.
+    before = {label.address.run for label in stored}
+    runs = [run for run in runs if run.name in before] or runs
+    if len(runs) > 1:
+        listed = "".join(f"\n  {_describe(run)}" for run in runs[-20:])
+        reason = f"{len(runs)} runs have these frames; choose with --run or --start-time:{listed}"
+        raise Refusal(Reason.AMBIGUOUS, reason)
+    return runs[0].name if runs else None
+
+
+def _describe(run: Run) -> str:
+    since = datetime.fromtimestamp(int(run.first_time), UTC).isoformat()
+    return f"{run.name!r} (frames {run.first_frame} to {run.last_frame}, from {since})"

@@ -1,0 +1,153 @@
+"""Scores one part against stored tracks. Kept in memory, one more label costs one frame's work."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable
+from typing import NamedTuple
+
+import numpy as np
+
+from trackwatch import alignment
+from trackwatch.drift import evidence_of
+from trackwatch.formats import DEFAULT_FPS, Reading
+from trackwatch.metrics.estimate import Presence, estimate_part, span_of
+from trackwatch.metrics.part import Part
+from trackwatch.metrics.scoring import Scoring
+from trackwatch.metrics.switches import ends_of, switches_of
+from trackwatch.model.errors import InputError
+from trackwatch.model.frame_rate import frame_rate
+from trackwatch.model.frames import Frames
+from trackwatch.store.catalog import Run
+from trackwatch.store.clips import Clip
+from trackwatch.store.joins import JOINED, Joined
+from trackwatch.store.part_totals import PartTotals
+from trackwatch.store.results import Analysis, Details, PartRow, ScoredPart, State
+from trackwatch.store.tracks import StoredTracks
+
+
+class Outdated(Exception):
+    """Labels have changed since they were joined. That change is on its way to the scorer."""
+
+
+class Source(NamedTuple):
+    """How a clip's file was read, which the advice on its alignment builds on."""
+
+    reading: Reading | None = None
+    origin: int | None = None  # as `alignment.check` takes it
+    misplaced: str | None = None  # as `Clip` has it
+
+
+def row_of(run: Run, clip: Clip, joined: Joined) -> PartRow:
+    frames, times = joined["frame"], joined["time"]
+    span = span_of(frames)
+    return PartRow(
+        *run.stream,
+        clip=clip.name,
+        clip_id=clip.id,
+        run=run.id,
+        run_name=run.name,
+        first_frame=int(frames[0]),
+        last_frame=int(frames[-1]),
+        span_first=span[0],
+        span_last=span[1],
+        first_time=float(times[0]),
+        last_time=float(times[-1]),
+        fps=frame_rate(frames, times) or run.fps or DEFAULT_FPS,
+        labelled_at=float(joined["arrived"].max()),
+    )
+
+
+class CachedPart:
+    def __init__(
+        self,
+        labels: Callable[[Run, Joined], Frames],
+        tracks: StoredTracks,
+        scoring: Scoring,
+        fps: float,
+    ) -> None:
+        self._labels, self._tracks = labels, tracks
+        self.part = Part(scoring, fps)
+        self.joined: Joined = np.empty(0, JOINED)
+        self.checked = 0  # how many of them the alignment check has seen
+        self.boxes = 0
+        self._findings: list[alignment.Finding] = []
+        self._presence: Presence | None = None
+        self._present = 0, -1  # the frames that `_presence` is of
+
+    def state(self, clip: Clip) -> State:
+        misaligned = any(finding.misaligned for finding in self._findings)
+        return "misaligned" if misaligned and not clip.accepted else "sound"
+
+    def leads_to(self, joined: Joined, fps: float) -> bool:
+        """Whether these labelled frames only add to the ones that it has."""
+        same_rate = fps == self.part.fps or self.part.scoring.forget_after is None
+        start = joined[: len(self.joined)]
+        return same_rate and all(
+            np.array_equal(start[c], self.joined[c]) for c in ("frame", "digest")
+        )
+
+    def tracks_came(self, first: int, last: int) -> None:
+        if first <= self._present[1] and last >= self._present[0]:
+            self._presence, self._present = None, (0, -1)
+
+    def extend(self, run: Run, joined: Joined) -> None:
+        if len(new := joined[len(self.joined) :]):
+            labels = self._read(run, new)
+            first, last = labels.numbers[[0, -1]].tolist()
+            tracks = self._tracks.tracks(run, first, last).only(labels.numbers)
+            if len(tracks) < len(labels):
+                raise InputError("some of its tracks cannot be read; see the damaged files")
+            self.part.extend(labels, tracks)
+            self.boxes += len(labels.ids) + len(new)
+        self.joined = joined
+
+    def check_alignment(self, run: Run, row: PartRow, source: Source) -> None:
+        reach = math.ceil(2 * row.fps)
+        labels = self._read(run, self.joined)
+        tracks = self._tracks.tracks(run, row.first_frame - reach, row.last_frame + reach)
+        self._findings = alignment.check(
+            labels,
+            tracks,
+            row.fps,
+            self.part.scoring,
+            source.reading,
+            stored=True,
+            origin=source.origin,
+        )
+        if source.misplaced:
+            self._findings.append(alignment.Finding("chance", source.misplaced))
+        self.checked = len(self.joined)
+
+    def finish(self, run: Run, row: PartRow) -> ScoredPart:
+        matching, scoring = self.part.matching(), self.part.scoring
+        span = row.span_first, row.span_last
+        estimated = estimate_part(matching, self._presence_in(run, *span), span, row.fps, scoring)
+        # Before the totals, which come with the breakdown for nothing.
+        analysis = Analysis(evidence_of(matching, row.fps), self.part.breakdown())
+        details = Details(self._findings, switches_of(matching), ends_of(matching))
+        return ScoredPart(row, PartTotals(self.part.totals(), estimated), analysis, details)
+
+    def _read(self, run: Run, joined: Joined) -> Frames:
+        if len(labels := self._labels(run, joined)) < len(joined):
+            raise Outdated
+        return labels
+
+    def _presence_in(self, run: Run, first: int, last: int) -> Presence:
+        """Reads only the frames that it has not seen."""
+        last = min(last, run.last_frame)
+        low, high = self._present if self._presence else (first, first - 1)
+        pieces = [self._presence] if self._presence else []
+        for since, until in ((first, low - 1), (high + 1, last)):
+            if since <= until:
+                tracks = self._tracks.tracks(run, since, until)
+                pieces.append(Presence.of(tracks, self.part.scoring))
+        self._presence, self._present = Presence.merge(pieces), (min(first, low), max(last, high))
+        return self._presence
+
+
+def source_of(reading: Reading | None, frame: int, file_frame: int | None) -> Source:
+    """`frame` is the tracker's number for the file's `file_frame`."""
+    if reading is None or file_frame is None:
+        return Source(reading)
+    return Source(reading, frame - file_frame + 1 + reading.offset)

@@ -1,0 +1,103 @@
+"""Scores one part, as fully as there is time for. It writes nothing."""
+
+from __future__ import annotations
+
+import logging
+import time
+from functools import partial
+from typing import NamedTuple
+
+import msgspec
+
+from trackwatch.formats import Reading
+from trackwatch.labelling.reading import stored_labels
+from trackwatch.metrics.scoring import Scoring
+from trackwatch.metrics.totals import Totals
+from trackwatch.model.errors import InputError
+from trackwatch.model.stream import Stream
+from trackwatch.scoring.cached_part import CachedPart, Outdated, Source, row_of, source_of
+from trackwatch.scoring.part_cache import Entry, PartCache
+from trackwatch.scoring.time_budget import TimeBudget
+from trackwatch.store import clips, labels
+from trackwatch.store.catalog import Catalog, Run
+from trackwatch.store.clips import Clip
+from trackwatch.store.database import Damaged, Unwritable
+from trackwatch.store.joins import Joined
+from trackwatch.store.part_totals import PartTotals
+from trackwatch.store.results import Analysis, Details, PartKey, PartRow, ScoredPart
+from trackwatch.store.tracks import StoredTracks
+
+log = logging.getLogger(__name__)
+
+
+class GrownPart(NamedTuple):
+    """New labelled totals for a stored part, whose estimates are put off."""
+
+    row: PartRow
+    labelled: Totals
+
+
+class PartScorer:
+    def __init__(self, catalog: Catalog, scoring: Scoring, budget: TimeBudget) -> None:
+        self._catalog, self._scoring, self._budget = catalog, scoring, budget
+        self.cache = PartCache()
+
+    def score(
+        self,
+        stream: Stream,
+        key: PartKey,
+        joined: Joined,
+        now: float,
+        quickly: PartRow | None = None,
+    ) -> ScoredPart | GrownPart:
+        """`quickly` is the stored part, if only its labelled totals need follow at once.
+
+        Raises Outdated.
+        """
+        clip = clips.get(self._catalog, key.clip_id)
+        if clip is None or not len(joined):
+            raise Outdated
+        # A run that has been removed has no tracks, which is what the part will then say.
+        run = self._catalog.run(key.run) or Run(key.run, *stream, "", 0, 0, 0, 0, 0, 0, 0)
+        row = row_of(run, clip, joined)
+        entry = self.cache.take(key)
+        if entry is None or not entry.part.leads_to(joined, row.fps):
+            read, tracks = partial(stored_labels, self._catalog), StoredTracks(self._catalog)
+            entry = Entry(CachedPart(read, tracks, self._scoring, row.fps), now)
+        if len(joined) > len(entry.part.joined):
+            entry.labelled_at = now
+        try:
+            entry.part.extend(run, joined)
+            result: ScoredPart | GrownPart
+            if quickly and quickly.state == entry.part.state(clip) and entry.check_at != 0:
+                row = row._replace(state=quickly.state, due=min(quickly.due or now, now))
+                result = GrownPart(row, entry.part.part.totals())
+            else:
+                result = self._finish(run, clip, row, entry, now)
+        except (Outdated, Unwritable):
+            raise
+        except Exception as error:
+            # The same labels would come up again after a restart, and stop every camera for good.
+            surprise = not isinstance(error, InputError | Damaged)
+            log.error("cannot score %r of %r: %s", clip.name, clip.camera, error, exc_info=surprise)
+            failed = row._replace(state="failed")
+            return ScoredPart(failed, PartTotals(), Analysis(), Details(failure=str(error)))
+        self.cache.put(key, entry)
+        return result
+
+    def _finish(self, run: Run, clip: Clip, row: PartRow, entry: Entry, now: float) -> ScoredPart:
+        part, began = entry.part, time.monotonic()
+        if entry.check_at is not None and now >= entry.check_at:
+            part.check_alignment(run, row, self._source(clip, part.joined))
+        scored = part.finish(run, row._replace(state=part.state(clip), due=entry.check_at))
+        self._budget.spend(time.monotonic() - began)
+        return scored
+
+    def _source(self, clip: Clip, joined: Joined) -> Source:
+        if clip.reading is None:
+            return Source()
+        reading = msgspec.json.decode(clip.reading, type=Reading)
+        for label in labels.with_ids(self._catalog, [int(joined["label"][0])]):
+            source = source_of(reading, int(joined["frame"][0]), label.file_frame)
+            return source._replace(misplaced=clip.misplaced)
+        raise Outdated

@@ -1,0 +1,90 @@
+"""Keeps the joins in step with the catalog's labels and tracks."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable
+from contextlib import AbstractContextManager
+
+from trackwatch.labelling.joining import REACH, Joiner
+from trackwatch.model.stream import Stream
+from trackwatch.store import clips, joins, labels
+from trackwatch.store.catalog import Catalog
+from trackwatch.store.changes import Change
+from trackwatch.store.joins import LAST_FRAME, Backlog, ClipInRun
+from trackwatch.store.pending import Extent
+from trackwatch.store.results import Results
+
+# Damage to the catalog ends the code inside it, is reported, and goes no further.
+Guard = Callable[[], AbstractContextManager[None]]
+
+LABELS_A_STEP = 5000  # of clips that are joined whole
+
+
+class Rejoining:
+    """One step's work, inside a transaction of the results."""
+
+    def __init__(
+        self, catalog: Catalog, results: Results, now: float, despite_damage: Guard
+    ) -> None:
+        self._catalog, self._results, self._now = catalog, results, now
+        self._joiner, self._despite_damage = Joiner(catalog), despite_damage
+        # The first and last frame whose label has changed.
+        self.touched: dict[ClipInRun, tuple[int, int]] = {}
+
+    def follow(self, changes: Iterable[Change]) -> None:
+        cameras: dict[int, str] = {}  # of the labels to join again
+        whole: set[int | None] = set()
+        for change in changes:
+            if change.tracks:
+                cameras |= dict.fromkeys(self._near(change.camera, change.tracks), change.camera)
+            elif change.label is None:
+                whole.add(change.clip)
+                entry = Backlog(change.clip or 0, change.camera, 0)
+                joins.put_backlog(self._results, entry, self._now)
+            elif change.clip not in whole:
+                cameras[change.label] = change.camera
+        with self._despite_damage():
+            self._join_again(cameras)
+
+    def _join_again(self, cameras: dict[int, str]) -> None:
+        live = {label.id: label for label in labels.with_ids(self._catalog, list(cameras))}
+        for id_, camera in cameras.items():
+            rows = self._joiner.rows(camera, live[id_]) if id_ in live else []
+            for row in joins.replace(self._results, id_, rows):
+                if row.run is not None and row.frame is not None:
+                    where = ClipInRun(row.clip_id, row.run, Stream(camera, row.shadow))
+                    first, last = self.touched.get(where, (row.frame, row.frame))
+                    self.touched[where] = min(first, row.frame), max(last, row.frame)
+
+    def work_off_backlog(self) -> None:
+        results, room = self._results, LABELS_A_STEP
+        for entry in joins.backlog(results):
+            if not entry.after:
+                joins.remove_clip(results, entry.clip_id)
+            some: list[labels.LabelRow] = []
+            with self._despite_damage():
+                if clip := clips.get(self._catalog, entry.clip_id):
+                    some = labels.of_clip(self._catalog, clip, entry.after, room)
+                for label in some:
+                    joins.add(results, self._joiner.rows(entry.camera, label))
+            if len(some) == room:
+                joins.put_backlog(results, entry._replace(after=some[-1].id), self._now)
+                return
+            joins.remove_backlog(results, entry.clip_id)
+            self.touched |= dict.fromkeys(joins.runs_of(results, entry.clip_id), (0, LAST_FRAME))
+            # Reading a clip's stamps from the archive costs as much as joining many labels.
+            if (room := room - len(some) - 50) <= 0:
+                return
+
+    def _near(self, camera: str, tracks: Extent) -> list[int]:
+        """The labels that new frames may join, take from a neighbour, or make ambiguous."""
+        results, run = self._results, self._catalog.run(tracks.run)
+        if run is None:
+            return []
+        times = tracks.first_time - REACH, tracks.last_time + REACH
+        near = joins.between_times(results, camera, *times, but_run=run.id)
+        if not run.shadow:
+            first, last, slack = tracks.first_frame, tracks.last_frame, 2 * max(run.step, 1)
+            near += joins.waiting_for(results, camera, first, last)
+            near += joins.between_frames(results, run.id, first - slack, last + slack)
+        return near

@@ -1,0 +1,148 @@
+"""Follows the catalog's changes, and decides which part is scored when."""
+
+from __future__ import annotations
+
+import time
+from collections.abc import Callable
+from contextlib import suppress
+
+from trackwatch.model.stream import Stream
+from trackwatch.scoring.cached_part import Outdated
+from trackwatch.scoring.part_cache import SHORT_PAUSE
+from trackwatch.scoring.part_scorer import GrownPart, PartScorer
+from trackwatch.scoring.recutting import Recutter
+from trackwatch.scoring.rejoining import Guard, Rejoining
+from trackwatch.scoring.time_budget import TimeBudget
+from trackwatch.settings import Settings
+from trackwatch.store import changes, cuts, joins
+from trackwatch.store.catalog import Catalog
+from trackwatch.store.changes import Change
+from trackwatch.store.cuts import Cut
+from trackwatch.store.results import PartKey, PartRow, Results, ScoredPart
+
+CHANGES_A_STEP, STEP_SECONDS = 20_000, 0.5
+_FEW = 2  # a stream with more cuts to score is being rescored, and waits for the others
+
+
+class Scorer:
+    def __init__(
+        self,
+        catalog: Catalog,
+        results: Results,
+        settings: Settings,
+        despite_damage: Guard,
+        on_scored: Callable[[float], None],
+    ) -> None:
+        """`on_scored` is told how many seconds each change of labels took to show."""
+        self._catalog, self._results, self._on_scored = catalog, results, on_scored
+        self._part_seconds, self._despite_damage = settings.windows.part_seconds, despite_damage
+        self._budget = TimeBudget()
+        self._parts = PartScorer(catalog, settings.scoring, self._budget)
+        self._recutter = Recutter(catalog, results, self._part_seconds)
+        # What is scored and not yet shown, with the digest of its cut.
+        self._ready: dict[Stream, dict[PartKey, tuple[int, ScoredPart | GrownPart]]] = {}
+        self._arrivals: dict[str, list[float]] = {}
+        self._labelled_at = 0.0
+
+    def step(self) -> float:
+        """Returns how long to wait before the next."""
+        results, now = self._results, time.time()
+        news = changes.after(self._catalog, results.last_change(), CHANGES_A_STEP)
+        due = results.due(now, 16)
+        if any(change.clip for change in news):
+            self._labelled_at = now
+        elif abs(now - self._labelled_at) > SHORT_PAUSE:
+            self._budget.refill()  # there is no label to make way for
+        # What has waited goes first, or the parts with the most labels would starve the others.
+        behind = any(part.due and part.due < now - 1 for part in due)
+        try:
+            with results.transaction():
+                self._take_in(news, now)
+                busy = self._publish_what_is_ready(now, behind)
+        except BaseException:
+            self._recutter = Recutter(self._catalog, results, self._part_seconds)
+            raise
+        for camera in self._arrivals.keys() - busy:
+            for arrived in self._arrivals.pop(camera):
+                self._on_scored(time.time() - arrived)
+        # On its own, so that the new labels show without waiting for it.
+        if due := [part for part in due if part.camera not in busy]:
+            with results.transaction():
+                for part in due:
+                    self._finish(part, now)
+        self._parts.cache.evict(now)
+        return 0 if busy or len(news) == CHANGES_A_STEP else 0.1
+
+    def _take_in(self, news: list[Change], now: float) -> None:
+        rejoining = Rejoining(self._catalog, self._results, now, self._despite_damage)
+        rejoining.follow(news)
+        rejoining.work_off_backlog()
+        self._recutter.recut(rejoining.touched, now)
+        for change in news:
+            if tracks := change.tracks:  # they may change the estimates of parts that are there
+                frames = tracks.run, tracks.first_frame, tracks.last_frame
+                self._parts.cache.tracks_came(*frames)
+                self._results.make_due(*frames, now + 0.5)
+            else:
+                self._arrivals.setdefault(change.camera, []).append(change.arrived)
+        if news:
+            self._results.note_change(news[-1].id)
+
+    def _publish_what_is_ready(self, now: float, behind: bool) -> set[str]:
+        """Returns the cameras that still have work waiting."""
+        results, deadline = self._results, time.monotonic() + STEP_SECONDS
+        joining = {entry.camera for entry in joins.backlog(results)}
+        busy, unscored = set(joining), set(results.unscored())
+        todo = [each for each in cuts.unsettled(results) if each.stream.camera not in joining]
+        todo.sort(key=lambda each: (each.stream.camera in unscored, each.stale > _FEW))
+        for index, (stream, _) in enumerate(todo):
+            late = index > 0 and time.monotonic() > deadline
+            if late or not self._score_stale(stream, now, behind, deadline):
+                busy.add(stream.camera)
+            else:
+                self._publish(stream)
+        for camera in unscored - busy:
+            results.note_scored(camera)
+        return busy
+
+    def _score_stale(self, stream: Stream, now: float, behind: bool, deadline: float) -> bool:
+        """Returns whether all of the stream's cuts are now ready to be shown."""
+        stale, before = cuts.stale(self._results, stream), self._ready.get(stream, {})
+        ready = self._ready[stream] = {
+            cut.key: before[cut.key]
+            for cut in stale
+            if before.get(cut.key, (None,))[0] == cut.digest
+        }
+        missing = [cut for cut in stale if cut.key not in ready]
+        with suppress(Outdated):
+            for done, cut in enumerate(missing, 1):
+                ready[cut.key] = cut.digest, self._score(stream, cut, now, behind)
+                if len(missing) - done > _FEW and time.monotonic() > deadline:
+                    break
+        return len(ready) == len(stale)
+
+    def _score(self, stream: Stream, cut: Cut, now: float, behind: bool) -> ScoredPart | GrownPart:
+        joined = self._recutter.joined(*cut.key, cut.last_frame)
+        stored = self._results.part(cut.key) if behind or not self._budget.left() else None
+        return self._parts.score(stream, cut.key, joined, now, quickly=stored)
+
+    def _publish(self, stream: Stream) -> None:
+        """All at once, so that the old scores stay up until the new ones are whole."""
+        for key in cuts.settle(self._results, stream):
+            self._results.remove(key)
+        for _, part in self._ready.pop(stream).values():
+            self._write(part)
+
+    def _finish(self, part: PartRow, now: float) -> None:
+        # Read again, because this step's labels may have changed it.
+        stored = self._results.part(part.key)
+        if stored and stored.due and stored.due <= now and self._budget.left():
+            joined = self._recutter.joined(*part.key, stored.last_frame)
+            with suppress(Outdated):
+                self._write(self._parts.score(part.stream, part.key, joined, now))
+
+    def _write(self, part: ScoredPart | GrownPart) -> None:
+        if isinstance(part, GrownPart):
+            self._results.grow(*part)
+        else:
+            self._results.put(part)

@@ -1,0 +1,145 @@
+"""A stream's switches in order of capture time: those that labels confirm, and suspected ones."""
+
+from __future__ import annotations
+
+from collections.abc import Collection, Iterator
+from functools import cache
+from itertools import groupby, islice
+from operator import attrgetter
+from typing import NamedTuple
+
+from trackwatch.metrics.switches import across
+from trackwatch.model.stream import Stream
+from trackwatch.model.switches import KINDS, Listed, id_prefix, time_of_id
+from trackwatch.settings import Settings
+from trackwatch.store import joins, watchers
+from trackwatch.store.catalog import Catalog
+from trackwatch.store.results import PartRow, Results
+
+PARTS_A_PAGE = 100  # searched for one page, so that a rare kind costs no more on an old camera
+PARTS_AWAY = 24  # how many parts back an object's last match is looked for
+
+_id = attrgetter("id")
+
+
+class Filter(NamedTuple):
+    kinds: Collection[str] = KINDS
+    since: float = 0
+    until: float = 9_999_999_999
+
+
+class Page(NamedTuple):
+    switches: list[Listed]
+    rest: str | None  # where the next page starts; it may be set although this one is not full
+
+
+class Switches:
+    """For one request: it remembers what it has read."""
+
+    def __init__(
+        self, catalog: Catalog, results: Results, settings: Settings, stream: Stream
+    ) -> None:
+        self._catalog, self._results, self._stream = catalog, results, stream
+        self._scoring, self._part_seconds = settings.scoring, settings.windows.part_seconds
+        self._details = cache(results.details)
+        self._read: dict[PartRow, list[Listed]] = {}
+
+    def find(self, id_: str) -> Listed | None:
+        low, high = time_of_id(id_) - 0.001, time_of_id(id_) + 0.001
+        confirmed = (
+            s for part in self._parts(low, high, oldest_first=True) for s in self._of(part)
+        )
+        for switches in self._suspects(low, high, oldest_first=True), confirmed:
+            if found := next((switch for switch in switches if switch.id == id_), None):
+                return found
+        return None
+
+    def page(self, wanted: Filter, count: int, start: str | None, *, newer: bool = False) -> Page:
+        """The switches next to `start`, nearest first: older ones, unless `newer`."""
+        low, high = wanted.since, wanted.until
+        if start:
+            at = time_of_id(start)
+            low, high = (max(low, at - 0.001), high) if newer else (low, min(high, at + 0.001))
+
+        def beyond(place: str, mark: str) -> bool:
+            return place > mark if newer else place < mark
+
+        def listed(switch: Listed) -> bool:
+            inside = switch.kind in wanted.kinds and wanted.since <= switch.time <= wanted.until
+            return inside and (not start or beyond(switch.id, start))
+
+        found: list[Listed] = []
+        horizon, searched = None, 0
+        for part in self._parts(low, high, newer) if {*wanted.kinds} - {"suspected"} else ():
+            # Parts overlap, so all is known only up to one part's length short of the next.
+            reach = part.last_time + (-self._part_seconds if newer else self._part_seconds)
+            known = id_prefix(reach)
+            searched += low + 1 < reach < high - 1
+            if searched > PARTS_A_PAGE or sum(beyond(known, s.id) for s in found) > count:
+                horizon = known
+                break
+            found += filter(listed, self._of(part))
+        if "suspected" in wanted.kinds:
+            suspects = filter(listed, self._suspects(low, high, newer))
+            found += islice(self._unconfirmed(suspects, wanted.kinds), count + 1)
+        found = [switch for switch in found if not horizon or beyond(horizon, switch.id)]
+        found.sort(key=_id, reverse=not newer)
+        return Page(found[:count], found[count - 1].id if len(found) > count else horizon)
+
+    def _parts(self, low: float, high: float, oldest_first: bool) -> Iterator[PartRow]:
+        """Those that may have a labelled frame within these times."""
+        times = low - self._part_seconds, high + self._part_seconds
+        return self._results.ending_between(self._stream, *times, newest_first=not oldest_first)
+
+    def _of(self, part: PartRow) -> list[Listed]:
+        details = self._details(part)
+        switches = list(details.switches)
+        if details.ends:
+            before = map(self._details, self._results.before(part, PARTS_AWAY))
+            earlier = [each.ends for each in before if each.ends][::-1]
+            switches += across(earlier, details.ends, self._scoring, part.fps)
+        times: dict[int, float] = {}
+        if switches:
+            joined = joins.joined(self._results, *part.key, part.last_frame)
+            times = dict(joined[["frame", "time"]].tolist())
+        self._read[part] = [
+            Listed(
+                *("", times[s.by_frame], s.kind, part.run_name, part.clip, s.label_id),
+                *(s.from_id, s.to_id, s.after_frame, s.by_frame, None),
+            ).named()
+            for s in switches
+            if s.by_frame in times  # or its labels have gone, and the scorer is about to see it
+        ]
+        return self._read[part]
+
+    def _suspects(self, low: float, high: float, oldest_first: bool) -> Iterator[Listed]:
+        found = watchers.suspects(
+            self._catalog, self._stream, low, high, newest_first=not oldest_first
+        )
+        for _, group in groupby(found, lambda each: id_prefix(each[1].time)):
+            together = [
+                Listed(
+                    "",
+                    s.time,
+                    "suspected",
+                    run,
+                    None,
+                    None,
+                    s.from_id,
+                    s.to_id,
+                    None,
+                    s.frame,
+                    s.reason,
+                )
+                for run, s in group
+            ]
+            yield from sorted(map(Listed.named, together), key=_id, reverse=not oldest_first)
+
+    def _unconfirmed(self, suspects: Iterator[Listed], kinds: Collection[str]) -> Iterator[Listed]:
+        """A suspicion that labels bear out is listed once, as what they show."""
+        change = attrgetter("run", "from_id", "to_id")
+        frames: dict[object, list[range]] = {}
+        for switch in (s for part in self._read.values() for s in part if s.kind in kinds):
+            gap = range(switch.after_frame or 0, switch.by_frame + 1)
+            frames.setdefault(change(switch), []).append(gap)
+        return (s for s in suspects if not any(s.by_frame in g for g in frames.get(change(s), ())))

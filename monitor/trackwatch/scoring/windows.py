@@ -1,0 +1,135 @@
+"""Pools a stream's sound parts into `recent`, `baseline` and `all`."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable, Iterable
+from dataclasses import asdict, dataclass
+from functools import cache
+from typing import Any
+
+from trackwatch import drift
+from trackwatch.metrics.estimate import Estimates, estimates_of
+from trackwatch.metrics.pooling import estimates_dict
+from trackwatch.metrics.scores import Scores, scores_by, scores_of
+from trackwatch.metrics.scoring import Scoring
+from trackwatch.metrics.totals import Breakdown
+from trackwatch.model.stream import Stream
+from trackwatch.settings import Settings, Windows
+from trackwatch.store.baselines import Baseline
+from trackwatch.store.part_totals import PartTotals
+from trackwatch.store.results import PartRow, Results
+
+
+@dataclass(frozen=True)
+class Window:
+    totals: PartTotals
+    scores: Scores
+    estimates: Estimates
+
+    @classmethod
+    def of(cls, totals: PartTotals, scoring: Scoring) -> Window:
+        return cls(totals, scores_of(totals.labelled, scoring), estimates_of(totals.estimated))
+
+    def as_dict(self) -> dict[str, Any]:
+        """In the shape of `trackwatch evaluate --json`."""
+        return {
+            "labelled": self.scores.as_dict(),
+            "estimated": estimates_dict(self.estimates),
+            "caveats": self.estimates.caveats,
+            "settings": asdict(self.scores.scoring),
+        }
+
+
+@dataclass(frozen=True)
+class Summary:
+    """What the labels say of a stream. A window without labels is left out."""
+
+    windows: dict[str, Window]
+    recent: list[PartRow]
+    baseline: list[PartRow]
+    judgement: drift.Judgement
+    classes: dict[str, Scores]  # of `recent`, like `sizes`
+    sizes: dict[str, Scores]
+    left_out: list[PartRow]  # misaligned or failed, however old
+    labelled_at: float | None  # when the newest label that counts arrived
+
+    @property
+    def misaligned_clips(self) -> int:
+        return len({part.clip for part in self.left_out if part.state == "misaligned"})
+
+    @property
+    def failed_clips(self) -> int:
+        return len({part.clip for part in self.left_out if part.state == "failed"})
+
+
+def summarise(results: Results, stream: Stream, chosen: Baseline, settings: Settings) -> Summary:
+    """Call inside a read transaction, so that all windows are of one moment."""
+    recent = _fill(results.newest(stream), settings.windows.recent_seconds)
+    analysis = cache(results.analysis)
+
+    def judge(now: Iterable[PartRow], before: Iterable[PartRow]) -> drift.Judgement:
+        sides = ([analysis(part).evidence for part in parts] for parts in (now, before))
+        return drift.judge(next(sides), next(sides), settings.drift)
+
+    # The earliest footage, not the one just before `recent`: that would follow a slow decline.
+    earliest = results.within(
+        stream, chosen.since, math.inf if chosen.until is None else chosen.until
+    )
+    if chosen.until is None:
+        baseline = _healthy_start(earliest, set(recent), judge, settings.windows)
+    else:
+        baseline = _fill(earliest, settings.windows.baseline_seconds)
+
+    totals = {
+        "recent": results.pool(recent),
+        "baseline": results.pool(baseline),
+        "all": results.total(stream),
+    }
+    windows = {
+        name: Window.of(total, settings.scoring)
+        for name, total in totals.items()
+        if total.labelled.detected.frames
+    }
+    breakdown = sum((analysis(part).breakdown for part in recent), Breakdown())
+    classes = scores_by(breakdown.classes, settings.scoring)
+    sizes = scores_by(breakdown.sizes, settings.scoring)
+    judgement, left_out = judge(recent, baseline), results.left_out(stream)
+    return Summary(
+        windows, recent, baseline, judgement, classes, sizes, left_out, results.labelled_at(stream)
+    )
+
+
+def _healthy_start(
+    earliest: Iterable[PartRow],
+    recent: set[PartRow],
+    judge: Callable[[list[PartRow], list[PartRow]], drift.Judgement],
+    windows: Windows,
+) -> list[PartRow]:
+    """The parts before `recent`, up to the first drift among them.
+
+    Otherwise a fault would go into a baseline that is still filling, and end its own alert.
+    """
+    parts = _fill(earliest, windows.baseline_seconds + windows.recent_seconds)
+    baseline = _fill((part for part in parts if part not in recent), windows.baseline_seconds)
+    unjudged = 0.0
+    for count, part in enumerate(baseline[:-1], 1):
+        unjudged += part.seconds
+        if unjudged >= windows.recent_seconds / 4:
+            unjudged = 0.0
+            if judge(_fill(parts[count:], windows.recent_seconds), baseline[:count]).drift:
+                return baseline[:count]
+    return baseline
+
+
+def _fill(parts: Iterable[PartRow], seconds: float) -> list[PartRow]:
+    """Whole parts, until they hold this much footage."""
+    taken, missing = [], seconds
+    for part in parts:
+        taken.append(part)
+        # A lone frame counts for a second, which bounds the number of parts in a window.
+        missing -= max(part.seconds, 1)
+        # The frame rate is measured, so a full part may fall a hair short of its length.
+        if missing <= seconds / 1000:
+            break
+    return taken

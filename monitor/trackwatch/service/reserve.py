@@ -1,0 +1,43 @@
+"""Space set aside on a nearly full disk, because retention copies before it frees."""
+
+from __future__ import annotations
+
+import random
+import shutil
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+from trackwatch.service.health import Health
+
+_MOST_BYTES, _NEARLY_FULL = 128 * 2**20, 2**30
+
+
+class Reserve:
+    def __init__(self, folder: Path, health: Health) -> None:
+        self._path, self._health = folder / "reserve", health
+
+    def keep(self) -> None:
+        disk = shutil.disk_usage(self._path.parent)
+        held = self._path.stat().st_size if self._path.exists() else 0
+        size = min(disk.total // 8, _MOST_BYTES, held + disk.free // 2)
+        if disk.free + held < _NEARLY_FULL and size > held:
+            self._grow(size - held)
+
+    @contextmanager
+    def released(self) -> Iterator[None]:
+        """Meanwhile the receiver stores nothing, or it would take the space at once."""
+        held = self._path.stat().st_size if self._path.exists() else 0
+        self._health.making_room = True
+        try:
+            self._path.unlink(missing_ok=True)
+            yield
+        finally:
+            self._grow(held)
+            self._health.making_room = False
+
+    def _grow(self, size: int) -> None:
+        """By as much of `size` as fits. The bytes are random, as some file systems compress."""
+        with suppress(OSError), self._path.open("ab", buffering=0) as file:
+            for start in range(0, size, 2**20):
+                file.write(random.randbytes(min(size - start, 2**20)))

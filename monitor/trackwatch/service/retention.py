@@ -1,0 +1,107 @@
+"""Frees the disk: the oldest files go, except for the footage that is held or has labels."""
+
+from __future__ import annotations
+
+import time
+from collections import defaultdict
+from collections.abc import Iterator
+from itertools import takewhile
+
+import numpy as np
+
+from trackwatch.labelling.cutting import holes
+from trackwatch.labelling.joining import Joiner
+from trackwatch.model.stream import Stream
+from trackwatch.settings import Settings
+from trackwatch.store import changes, expiry, labels
+from trackwatch.store.archive import Archive
+from trackwatch.store.catalog import Catalog
+from trackwatch.store.database import Unwritable
+from trackwatch.store.labels import LabelRow
+from trackwatch.store.tracks import StoredTracks
+
+# Expiry starts below the limit, which leaves room for the files that are being written.
+FULL = 0.9
+# So many of a stream's runs outlive their tracks, to tell a late label that these have expired.
+REMEMBERED_RUNS = 16
+
+
+def expire(catalog: Catalog, settings: Settings) -> bool:
+    """Expire the oldest file that is due and that there is room to copy labelled footage from.
+
+    Returns whether one was due.
+    """
+    archive, limits = Archive(catalog), settings.retention
+    files, too_old = archive.closed_files(), time.time() - limits.seconds
+    if archive.bytes() < FULL * limits.bytes:
+        files = takewhile(lambda file: file[1] <= too_old, files)
+    failure = None
+    for file, written_at in files:
+        try:
+            _expire(catalog, file, written_at, settings)
+        except (Unwritable, OSError) as error:
+            failure = error
+            archive.sweep()
+        else:
+            return True
+    if failure:
+        raise failure
+    return False
+
+
+def _expire(catalog: Catalog, file: int, written_at: float, settings: Settings) -> None:
+    archive, part_seconds = Archive(catalog), settings.windows.part_seconds
+    change, holds = changes.newest(catalog), expiry.all_holds(catalog)
+    wanted = _wanted_chunks(catalog, file, part_seconds)
+    if wanted and len(wanted) == archive.files()[file]:
+        expiry.keep_whole(catalog, file)
+        return
+    runs = [catalog.run(holding.extent.run) for holding in archive.holdings(file)]
+    kept = archive.create() if wanted else None
+    written = archive.write(kept, archive.copies(file, wanted)) if kept else None
+    with catalog.transaction():
+        # Labels or holds that came meanwhile may want more of it: then the next call starts over.
+        cameras = changes.labelled_cameras(catalog, change)
+        cameras |= {camera for camera, _, _ in expiry.all_holds(catalog) - holds}
+        if {*_wanted_chunks(catalog, file, part_seconds, cameras)} <= {*wanted}:
+            holdings = written.holdings if written else []
+            if kept and written and holdings:
+                archive.record(kept, "kept", written, written_at)
+            expiry.forget_file(catalog, file, {each.extent.run: each.frames for each in holdings})
+            for stream in {run.stream for run in runs if run}:
+                expiry.forget_empty_runs(catalog, stream, REMEMBERED_RUNS)
+    archive.sweep()
+
+
+def _wanted_chunks(
+    catalog: Catalog, file: int, part_seconds: float, cameras: set[str] | None = None
+) -> list[int]:
+    archive, wanted = Archive(catalog), set[int]()
+    for (id_, _, _, since, until), _ in archive.holdings(file):
+        run = catalog.run(id_)
+        if run and (cameras is None or run.camera in cameras):
+            # A part that reaches into this file lies whole within two lengths of it.
+            around = since - 2 * part_seconds, until + 2 * part_seconds
+            labelled = _labelled_times(catalog, run.camera, *around, part_seconds)
+            for times in (*labelled, *expiry.holds(catalog, run.camera, since, until)):
+                wanted.update(archive.chunks_between(file, id_, *times))
+    return sorted(wanted)
+
+
+def _labelled_times(
+    catalog: Catalog, camera: str, since: float, until: float, part_seconds: float
+) -> Iterator[tuple[float, float]]:
+    """The footage that labels stand for. They are joined here, as the scorer may be behind."""
+    stream, joiner, tracks = Stream(camera), Joiner(catalog), StoredTracks(catalog)
+    near: list[LabelRow] = labels.by_time(catalog, camera, since, until)
+    for run in catalog.runs_between(stream, since, until):
+        if frames := tracks.frames_around(run, since, until):
+            near += labels.by_frame(catalog, camera, run.name, *frames)
+    clips: dict[int, list[float]] = defaultdict(list)
+    for label in near:
+        found = [join.time for join in joiner.candidates(stream, label.address, label.points)]
+        clips[label.clip] += found or filter(None, [label.address.time])
+    for times in map(np.unique, filter(None, clips.values())):
+        for burst in np.split(times, np.flatnonzero(holes(np.diff(times), part_seconds)) + 1):
+            half_gap = np.diff(burst).max(initial=0) / 2
+            yield float(burst[0] - half_gap), float(burst[-1] + half_gap)

@@ -1,0 +1,78 @@
+"""The queue by which the other processes tell the scorer what to look at again."""
+
+from __future__ import annotations
+
+from typing import NamedTuple
+
+from trackwatch.store.catalog import Catalog
+from trackwatch.store.pending import Extent
+
+
+class Change(NamedTuple):
+    id: int
+    camera: str
+    clip: int | None
+    label: int | None  # None if the whole clip has changed
+    tracks: Extent | None
+    arrived: float
+
+
+def label_changed(catalog: Catalog, camera: str, clip: int, label: int) -> None:
+    catalog.db.run(
+        "INSERT INTO changes (camera, clip, label) VALUES (?, ?, ?)", camera, clip, label
+    )
+
+
+def clip_changed(catalog: Catalog, clip: int) -> None:
+    catalog.db.run(
+        "INSERT INTO changes (camera, clip) SELECT camera, id FROM clips WHERE id = ?", clip
+    )
+
+
+def camera_changed(catalog: Catalog, camera: str) -> None:
+    """Have all its clips joined again."""
+    catalog.db.run(
+        "INSERT INTO changes (camera, clip)"
+        " SELECT camera, id FROM clips WHERE camera = ? AND state = 'live'",
+        camera,
+    )
+
+
+def tracks_changed(catalog: Catalog, extent: Extent) -> None:
+    """Frames came, or their times mean something else. Of no interest on a camera without clips."""
+    catalog.db.run(
+        "INSERT INTO changes (camera, run, first_frame, last_frame, first_time, last_time)"
+        " SELECT camera, ?1, ?2, ?3, ?4, ?5 FROM runs"
+        " WHERE id = ?1 AND EXISTS (SELECT 1 FROM clips WHERE clips.camera = runs.camera)",
+        *extent,
+    )
+
+
+def after(catalog: Catalog, change: int, most: int) -> list[Change]:
+    rows = catalog.db.rows("SELECT * FROM changes WHERE id > ? ORDER BY id LIMIT ?", change, most)
+    return [
+        Change(id_, camera, clip, label, Extent(*extent) if clip is None else None, arrived)
+        for id_, camera, clip, label, *extent, arrived in rows
+    ]
+
+
+def newest(catalog: Catalog) -> int:
+    """The id of the last change ever made."""
+    return int(catalog.db.value("SELECT seq FROM sqlite_sequence WHERE name = 'changes'") or 0)
+
+
+def forgotten(catalog: Catalog) -> int:
+    """The id of the last change that is no longer in the queue."""
+    oldest = catalog.db.value("SELECT min(id) FROM changes")
+    return newest(catalog) if oldest is None else int(oldest - 1)
+
+
+def forget(catalog: Catalog, up_to: int) -> None:
+    if up_to > forgotten(catalog):
+        catalog.db.run("DELETE FROM changes WHERE id <= ?", up_to)
+
+
+def labelled_cameras(catalog: Catalog, change: int) -> set[str]:
+    """Those whose labels have changed since."""
+    query = "SELECT DISTINCT camera FROM changes WHERE id > ? AND clip IS NOT NULL"
+    return {camera for (camera,) in catalog.db.rows(query, change)}

@@ -1,0 +1,95 @@
+"""The monitor's own series. They are few, so prometheus-client writes them."""
+
+from __future__ import annotations
+
+import shutil
+import time
+from collections.abc import Iterator
+from contextlib import closing, suppress
+from importlib.metadata import version
+from itertools import accumulate
+
+import msgspec
+import psutil
+from prometheus_client import generate_latest
+from prometheus_client.core import (
+    CounterMetricFamily,
+    GaugeMetricFamily,
+    HistogramMetricFamily,
+    Metric,
+)
+from prometheus_client.registry import Collector
+
+from trackwatch.service.health import Health, Histogram
+from trackwatch.store import changes
+from trackwatch.store.archive import Archive
+from trackwatch.store.catalog import Catalog
+from trackwatch.web.fleet import Fleet
+from trackwatch.web.prometheus.exposition import Readings
+from trackwatch.web.prometheus.series import MONITOR_HELP
+
+
+def monitor_text(fleet: Fleet) -> str:
+    return generate_latest(_Monitor(fleet)).decode()
+
+
+class _Monitor(Collector):
+    def __init__(self, fleet: Fleet) -> None:
+        self._fleet = fleet
+
+    def collect(self) -> Iterator[Metric]:
+        health = self._fleet.health
+        families: dict[str, Metric] = {}
+        for name, labels, value in (
+            *_store(self._fleet),
+            *_processes(health),
+            *_setup(self._fleet),
+        ):
+            kind = CounterMetricFamily if name.endswith("_total") else GaugeMetricFamily
+            family = families.setdefault(name, kind(f"trackwatch_{name}", MONITOR_HELP[name]))
+            family.add_sample(f"trackwatch_{name}", labels, float(value or 0))
+        yield from families.values()
+        yield _histogram("acknowledge_seconds", health.acknowledging)
+        yield _histogram("score_seconds", health.scoring)
+
+
+def _store(fleet: Fleet) -> Readings:
+    settings, health, damaged = fleet.settings, fleet.health, 0
+    with health.despite_damage(), closing(Catalog(settings.data)) as catalog:
+        yield "store_bytes", {}, Archive(catalog).bytes()
+        damaged = len(Archive(catalog).damaged())
+    with health.despite_damage(), fleet.store() as (catalog, results):
+        waiting = [change.arrived for change in changes.after(catalog, results.last_change(), 1)]
+        now = time.time()
+        yield "scoring_lag_seconds", {}, now - min(now, results.waiting_since() or now, *waiting)
+    yield "store_limit_bytes", {}, settings.retention.bytes
+    yield "store_free_bytes", {}, shutil.disk_usage(settings.data).free
+    yield "store_writable", {}, health.writable
+    yield "store_damaged_files", {}, damaged + len(health.damaged())
+
+
+def _processes(health: Health) -> Readings:
+    for reason, count in health.refused().items():
+        yield "refused_messages_total", {"reason": reason.value}, count
+    for worker, progress in health.progress().items():
+        labels = {"process": worker.name.lower()}
+        yield "process_idle_seconds", labels, progress.idle
+        yield "process_restarts_total", labels, progress.restarts
+        with suppress(psutil.NoSuchProcess):
+            process = psutil.Process(progress.pid)
+            yield "process_cpu_seconds_total", labels, sum(process.cpu_times()[:2])
+            yield "process_resident_memory_bytes", labels, process.memory_info().rss
+
+
+def _setup(fleet: Fleet) -> Readings:
+    scoring = msgspec.to_builtins(fleet.settings.scoring)
+    yield "scoring_info", {k: msgspec.json.encode(v).decode() for k, v in scoring.items()}, 1
+    yield "build_info", {"version": version("trackwatch")}, 1
+
+
+def _histogram(name: str, histogram: Histogram) -> Metric:
+    bounds = [*map(str, histogram.BOUNDS), "+Inf"]
+    buckets = list(zip(bounds, accumulate(map(float, histogram.counts)), strict=True))
+    return HistogramMetricFamily(
+        f"trackwatch_{name}", MONITOR_HELP[name], buckets, histogram.total.value
+    )
