@@ -8,9 +8,10 @@ if TYPE_CHECKING:
     from trackwatch.metrics.evaluator import Evaluator
     from trackwatch.metrics.scoring import Scoring
     from trackwatch.model.errors import InputError
+    from trackwatch.scoring.comparison import compare
     from trackwatch.scoring.evaluation import evaluate
 
-__all__ = ["Evaluator", "InputError", "Publisher", "Scoring", "evaluate"]
+__all__ = ["Evaluator", "InputError", "Publisher", "Scoring", "compare", "evaluate"]
 
 # Loaded on first use, so that a tracker that only publishes needs neither NumPy nor SciPy.
 _HOMES = {
@@ -18,6 +19,7 @@ _HOMES = {
     "InputError": "model.errors",
     "Publisher": "client.publisher",
     "Scoring": "metrics.scoring",
+    "compare": "scoring.comparison",
     "evaluate": "scoring.evaluation",
 }
 
