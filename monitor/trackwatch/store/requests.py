@@ -1,0 +1,177 @@
+"""Requests for labels. Their state is derived from the labels that have come."""
+
+from __future__ import annotations
+
+import time
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import NamedTuple, get_args
+
+import msgspec
+import numpy as np
+
+from trackwatch.model.frames import Frames
+from trackwatch.model.labelled_frame import LabelColumns, columns_of_frames, labels_of
+from trackwatch.model.requests import LabelRequest, State
+from trackwatch.store.catalog import Catalog
+from trackwatch.store.database import marks, sealed
+
+_ITS_LABELS = (
+    "FROM clips CROSS JOIN labels ON clip = clips.id"
+    " WHERE clips.camera = requests.camera AND name = requests.id AND clips.state = 'live'"
+)
+_LABELLED = f"(SELECT count(*) {_ITS_LABELS})"
+_NEWEST_LABEL = f"(SELECT max(labels.id) {_ITS_LABELS})"
+# ?1 is the present time, in every query that uses these.
+_STATE = (
+    f"CASE WHEN {_LABELLED} >= frames THEN 'answered' WHEN cancelled THEN 'cancelled'"
+    " WHEN expires_at <= ?1 THEN 'expired' ELSE 'open' END"
+)
+_OPEN = f"expires_at > ?1 AND {_STATE} = 'open'"
+_OF_CAMERAS = "(?2 = '[]' OR camera IN (SELECT value FROM json_each(?2)))"
+_COLUMNS = {  # by field of LabelRequest
+    **{name: name for name in ("id", "camera", "run", "purpose", "reason", "chance")},
+    "start": "first_time",
+    "end": "last_time",
+    "created": "created_at",
+    "expires": "expires_at",
+    **{name: name for name in ("frames", "boxes", "prelabel", "pictures", "unchanged", "note")},
+}
+_DERIVED = {"state": _STATE, "labelled_frames": _LABELLED}
+
+
+class StudioTask(NamedTuple):
+    id: int | None = None
+    annotation: str | None = None
+
+
+class _Frames(msgspec.Struct, array_like=True):
+    numbers: list[int]
+    times: list[float]
+    objects: list[LabelColumns]
+    size: tuple[int, int] | None
+    points: bool
+
+
+def add(catalog: Catalog, request: LabelRequest, tracks: Frames, *, daily: bool) -> None:
+    catalog.db.run(
+        f"INSERT INTO requests ({', '.join(_COLUMNS.values())}, daily)"
+        f" VALUES ({marks(len(_COLUMNS) + 1)})",
+        *(getattr(request, name) for name in _COLUMNS),
+        daily,
+    )
+    _save_tracks(catalog, request.id, tracks)
+
+
+def get(catalog: Catalog, id_: str) -> LabelRequest | None:
+    return next(iter(_select(catalog, "id = ?2", id_)), None)
+
+
+def still_open(catalog: Catalog, cameras: Sequence[str] = ()) -> list[LabelRequest]:
+    """The oldest first. No cameras means all, here and below."""
+    order = "ORDER BY created_at, camera, first_time"
+    return _select(catalog, f"{_OF_CAMERAS} AND {_OPEN} {order}", _json(cameras))
+
+
+def closed(catalog: Catalog, cameras: Sequence[str] = (), most: int = -1) -> list[LabelRequest]:
+    """The newest first."""
+    where = f"{_OF_CAMERAS} AND {_STATE} != 'open' ORDER BY expires_at DESC, first_time LIMIT ?3"
+    return _select(catalog, where, _json(cameras), most)
+
+
+def between(
+    catalog: Catalog, since: float, until: float, cameras: Sequence[str] = ()
+) -> list[LabelRequest]:
+    """Those whose footage reaches into a period."""
+    among = "camera IN (SELECT value FROM json_each(?2))" if cameras else "?2 = '[]'"
+    where = f"{among} AND last_time >= ?3 AND first_time <= ?4 ORDER BY first_time"
+    return _select(catalog, where, _json(cameras), since, until)
+
+
+def outcomes(catalog: Catalog, ids: Sequence[str]) -> dict[str, tuple[State, bool]]:
+    """The state of each, and whether its prelabels came back mostly unchanged."""
+    found = _select(catalog, "id IN (SELECT value FROM json_each(?2))", _json(ids))
+    return {request.id: (request.state, request.caveat is not None) for request in found}
+
+
+def counts(catalog: Catalog, cameras: Sequence[str] = ()) -> dict[State, int]:
+    query = f"SELECT {_STATE}, count(*) FROM requests WHERE {_OF_CAMERAS} GROUP BY 1"
+    found = catalog.db.rows(query, time.time(), _json(cameras))
+    return dict.fromkeys(get_args(State), 0) | dict(found)
+
+
+def last_daily(catalog: Catalog) -> float | None:
+    """When the daily budget was last spent."""
+    at: float | None = catalog.db.value("SELECT max(created_at) FROM requests WHERE daily")
+    return at
+
+
+def holding(catalog: Catalog) -> list[LabelRequest]:
+    """Those that keep footage from retention."""
+    return _select(catalog, "id IN (SELECT name FROM holds)")
+
+
+def with_new_labels(catalog: Catalog) -> list[tuple[LabelRequest, int | None]]:
+    """The prelabelled ones whose `unchanged` is out of date, each with its newest label."""
+    query = f"SELECT id, {_NEWEST_LABEL} AS newest FROM requests"
+    rows = catalog.db.rows(f"{query} WHERE prelabel AND unchanged_label IS NOT newest")
+    return [(request, newest) for id_, newest in rows if (request := get(catalog, id_))]
+
+
+def tracks(catalog: Catalog, id_: str) -> Frames:
+    """The frames to label, with their times and the tracker's boxes."""
+    blob = catalog.db.value("SELECT tracks FROM requested_frames WHERE request = ?", id_)
+    saved = msgspec.msgpack.decode(catalog.db.unsealed(blob), type=_Frames)
+    frames = labels_of(saved.numbers, saved.objects)
+    return replace(frames, times=np.array(saved.times), size=saved.size, points=saved.points)
+
+
+def fix_frames(catalog: Catalog, id_: str, frames: Frames, *, pictures: bool) -> None:
+    statement = (
+        "UPDATE requests SET frames = ?, pictures = max(?, ifnull(pictures, 0)) WHERE id = ?"
+    )
+    catalog.db.run(statement, len(frames), pictures, id_)
+    _save_tracks(catalog, id_, frames)
+
+
+def cancel(catalog: Catalog, id_: str) -> None:
+    catalog.db.run("UPDATE requests SET cancelled = 1 WHERE id = ?", id_)
+
+
+def set_note(catalog: Catalog, id_: str, note: str) -> None:
+    catalog.db.run("UPDATE requests SET note = ?1 WHERE id = ?2 AND note != ?1", note, id_)
+
+
+def set_unchanged(catalog: Catalog, id_: str, share: float | None, label: int | None) -> None:
+    statement = "UPDATE requests SET unchanged = ?, unchanged_label = ? WHERE id = ?"
+    catalog.db.run(statement, share, label, id_)
+
+
+def studio_tasks(catalog: Catalog) -> dict[str, StudioTask]:
+    """Of the requests that have a task in Label Studio."""
+    query = "SELECT id, studio_task, studio_annotation FROM requests WHERE studio_task IS NOT NULL"
+    return {id_: StudioTask(*task) for id_, *task in catalog.db.rows(query)}
+
+
+def set_studio_task(catalog: Catalog, id_: str, task: StudioTask) -> None:
+    statement = "UPDATE requests SET studio_task = ?, studio_annotation = ? WHERE id = ?"
+    catalog.db.run(statement, *task, id_)
+
+
+def _save_tracks(catalog: Catalog, id_: str, frames: Frames) -> None:
+    assert frames.times is not None
+    columns = frames.numbers.tolist(), frames.times.tolist(), list(columns_of_frames(frames))
+    blob = sealed(msgspec.msgpack.encode(_Frames(*columns, frames.size, frames.points)))
+    catalog.db.run("REPLACE INTO requested_frames VALUES (?, ?)", id_, blob)
+
+
+def _select(catalog: Catalog, condition: str, *arguments: object) -> list[LabelRequest]:
+    columns = _COLUMNS | _DERIVED
+    query = f"SELECT {', '.join(columns.values())} FROM requests WHERE {condition}"
+    rows = catalog.db.rows(query, time.time(), *arguments)
+    named = [dict(zip(columns, row, strict=True)) for row in rows]
+    return msgspec.convert(named, list[LabelRequest], strict=False)  # makes booleans of 0 and 1
+
+
+def _json(texts: Sequence[str]) -> str:
+    return msgspec.json.encode(texts).decode()
