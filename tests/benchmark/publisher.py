@@ -2,11 +2,14 @@
 
 The peer is the least that a tracker could do instead: json.dumps of the same frame into a PUB
 socket, with no acknowledgement. Times are the calling thread's CPU time, with warm and with cold
-caches. "Background" is all other threads, as a share of one core at 30 frames a second.
+caches. The whole CPU is that of a process that sends 30 frames a second, all its threads included,
+less that of the same loop without sending, for this Publisher and for the last release's.
 """
 
 import json
 import logging
+import subprocess
+import sys
 import tempfile
 import time
 from pathlib import Path
@@ -16,8 +19,9 @@ import zmq
 from supervision import Detections
 from tabulate import tabulate
 
+from tests.support import release
 from tests.support.processes import Monitor, free_port
-from tests.support.standins import ultralytics_result
+from tests.support.standins import norfair_object, ultralytics_result
 from trackwatch import Publisher
 
 IDS = np.arange(30)
@@ -29,7 +33,24 @@ INPUTS = {
     "arrays": (IDS, BOXES),
     "supervision": (Detections(BOXES, confidence=SCORES, class_id=CLASSES, tracker_id=IDS),),
     "Ultralytics stand-in": (ultralytics_result(IDS, BOXES),),
+    "norfair stand-in": (
+        [norfair_object(i, BOXES[i].reshape(2, 2), "car", 0.9) for i in range(30)],
+    ),
+    "boxmot array": (np.c_[BOXES, IDS, SCORES, CLASSES, IDS].astype(np.float32),),
 }
+LOOP = """
+import sys, time, numpy, trackwatch
+ids, boxes = numpy.arange(30), numpy.random.default_rng(0).uniform(0, 9, (30, 4)).cumsum(axis=1)
+def cost(send):
+    before = time.process_time()
+    for _ in range(450):
+        send(ids, boxes)
+        time.sleep(1 / 30)
+    return (time.process_time() - before) / 450 * 1e6
+idle = cost(lambda ids, boxes: None)
+with trackwatch.Publisher(sys.argv[1], camera=sys.argv[2]) as publisher:
+    print(cost(publisher.send) - idle)
+"""
 
 
 def microseconds(call, *arguments):
@@ -53,13 +74,13 @@ def peer():
         return microseconds(send)
 
 
-def background_share(publisher, seconds=3):
-    publisher.flush(1)
-    before = time.process_time() - time.thread_time()
-    for _ in range(30 * seconds):
-        publisher.send(IDS, BOXES)
-        time.sleep(1 / 30)
-    return (time.process_time() - time.thread_time() - before) / seconds
+def whole_cpu(endpoint):
+    """Microseconds for a frame. Both run at once, so that they meet the same load."""
+    loops = {
+        name: subprocess.Popen([python, "-I", "-c", LOOP, endpoint, name], stdout=subprocess.PIPE)
+        for name, python in {"this": sys.executable, "release": release.python()}.items()
+    }
+    return {name: float(loop.communicate()[0]) for name, loop in loops.items()}
 
 
 def rows(state, endpoint):
@@ -68,18 +89,23 @@ def rows(state, endpoint):
     baseline = peer()
     for name, arguments in INPUTS.items():
         costs = microseconds(publisher.send, *arguments)
-        share = f"{background_share(publisher):.2%}" if name == "arrays" else ""
-        yield state, name, *costs.round(), *(costs / baseline).round(2), share
+        yield state, name, *costs.round(), *(costs / baseline).round(2)
     publisher.close(1)
 
 
 def main():
     logging.disable(logging.WARNING)
     with tempfile.TemporaryDirectory() as folder, Monitor(Path(folder)) as monitor:
-        table = list(rows("up", monitor.endpoint))
+        table, whole = list(rows("up", monitor.endpoint)), whole_cpu(monitor.endpoint)
     table += rows("down", f"tcp://127.0.0.1:{free_port()}")
-    headings = "monitor", "input", "warm µs", "cold µs", "warm × peer", "cold × peer", "background"
-    print(tabulate(table, headings))
+    headings = "monitor", "input", "warm µs", "cold µs", "warm × peer", "cold × peer"
+    print(tabulate(table, headings), end="\n\n")
+    table = [
+        [name, round(us), f"{us * 30e-6:.2%}", us / whole["release"]] for name, us in whole.items()
+    ]
+    print(
+        tabulate(table, ["Publisher", "whole µs a frame", "of a core", "× release"], floatfmt=".2f")
+    )
 
 
 if __name__ == "__main__":

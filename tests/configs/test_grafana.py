@@ -2,11 +2,13 @@
 
 import json
 import re
+import subprocess
 
 import pytest
 
 from configs.grafana.source.files import PROVISIONING, generated
-from tests.support.configs import alert_rules, dashboards, grafana_rules, load
+from tests.support.configs import RULES, alert_rules, dashboards, grafana_rules, load
+from tests.support.needs import program
 
 
 def test_committed_files_are_what_the_source_generates():
@@ -16,8 +18,34 @@ def test_committed_files_are_what_the_source_generates():
 
 def test_rules_ask_and_wait_as_the_tested_prometheus_rules_do():
     for ours, tested in zip(grafana_rules(), alert_rules(), strict=True):
-        assert ours["data"][0]["model"]["expr"].split() == tested["expr"].split()
+        assert (
+            ours["data"][0]["model"]["expr"].replace(" bool", "").split() == tested["expr"].split()
+        )
         assert (ours["for"], ours["labels"]) == (tested["for"], tested["labels"])
+
+
+def test_a_rule_that_keeps_firing_still_sees_the_camera_that_has_recovered(tmp_path):
+    [rule] = [rule for rule in grafana_rules() if rule["keepFiringFor"] != "0s"]
+    query, condition = (step["model"] for step in rule["data"])
+    assert condition["expression"] == "$A > 0"
+    cameras = {'instance="m1",camera="gate"': 1, 'instance="m1",camera="yard"': 0}
+    series = {f"trackwatch_camera_info{{{camera}}}": 1 for camera in cameras}
+    series |= {f'trackwatch_identity_drift{{{c},source="tracks"}}': v for c, v in cameras.items()}
+    expected = [{"labels": f"{{{camera}}}", "value": value} for camera, value in cameras.items()]
+    case = {
+        "interval": "1m",
+        "input_series": [{"series": name, "values": f"{v}+0x3"} for name, v in series.items()],
+        "promql_expr_test": [{"expr": query["expr"], "eval_time": "2m", "exp_samples": expected}],
+    }
+    cases = tmp_path / "cases.yml"
+    cases.write_text(json.dumps({"rule_files": [str(RULES / "readings.yml")], "tests": [case]}))
+    subprocess.run([program("promtool"), "test", "rules", cases], check=True)
+
+
+@pytest.mark.parametrize("name", ["fleet", "camera"])
+def test_the_link_to_the_other_dashboard_is_in_plain_sight(name):
+    [link] = dashboards()[name]["links"]
+    assert link.get("placement") is None
 
 
 def test_rules_keep_to_grafanas_limits():

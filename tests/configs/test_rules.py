@@ -43,7 +43,10 @@ def test_every_alert_has_a_firing_and_a_quiet_case(rule):
 def test_every_alert_waits_and_says_what_to_do(rule):
     assert rule["for"]
     assert rule["labels"]["severity"] in {"critical", "warning", "info"}
-    assert rule["annotations"]["runbook"] == f"docs/alerts.md#{rule['alert'].lower()}"
+    if rule["alert"] in ("TrackwatchMonitorDown", "TrackwatchNoMonitor"):
+        assert rule["annotations"]["description"]
+    else:
+        assert rule["annotations"]["runbook"].endswith(f"runbook#{rule['alert'].lower()}")
     assert f"\n### {rule['alert']}\n" in (ROOT / "docs/alerts.md").read_text()
     assert "review_url" in rule["annotations"] or rule["alert"] == "TrackwatchNoMonitor"
 

@@ -92,6 +92,8 @@ def test_a_degraded_camera_pages_with_a_link_and_a_healthy_one_stays_quiet(tmp_p
         page, *_ = wait_for(lambda: received("TrackwatchDriftConfirmed"))
         assert (page["receiver"], page["labels"]["site"]) == ("page", "oslo")
         link = page["annotations"]["review_url"]
+        runbook, _, anchor = page["annotations"]["runbook"].partition("#")
+        assert f'id="{anchor}"' in fetch(runbook).decode()
         assert parse_qs(urlsplit(link).query) == {"name": [WORSE]}
         assert WORSE in fetch(link).decode()
         suspected = 'ALERTS{alertname="TrackwatchDriftSuspected", alertstate="firing"}'
@@ -101,6 +103,7 @@ def test_a_degraded_camera_pages_with_a_link_and_a_healthy_one_stays_quiet(tmp_p
         monitor.stop()
         down, *_ = wait_for(lambda: received("TrackwatchMonitorDown"))
         assert down["annotations"]["review_url"] == f"{monitor.url}/"
+        assert down["annotations"]["runbook"].endswith(f":{prometheus.url.split(':')[-1]}/targets")
         assert prometheus.query("trackwatch_identity_drift") == []
         firing = {a["labels"]["alertname"]: a for a in prometheus.api("alerts")["alerts"]}
         assert firing["TrackwatchDriftConfirmed"]["state"] == "firing"

@@ -5,7 +5,7 @@ import subprocess
 
 import pytest
 
-from tests.support.configs import RULES, dashboards, grafana_rules
+from tests.support.configs import RULES, alert_rules, dashboards
 from tests.support.processes import TRACKWATCH, free_port, wait_for
 from tests.support.prometheus import Prometheus, scraping
 from trackwatch.demo.show import UPGRADED
@@ -55,7 +55,7 @@ def queries(prometheus):
 def test_every_query_returns_data_and_the_demos_drift_would_fire(tmp_path, demo):
     rule_files = [RULES / "readings.yml", RULES / "scores.yml"]
     with Prometheus(tmp_path / "prometheus", scraping(demo, rule_files=rule_files)) as prometheus:
-        alerts = {rule["title"]: rule["data"][0]["model"]["expr"] for rule in grafana_rules()}
+        alerts = {rule["alert"]: rule["expr"] for rule in alert_rules()}
         for title in "TrackwatchDriftConfirmed", "TrackwatchDriftSuspected":
             wait_for(lambda title=title: prometheus.query(alerts[title]), 180, what=title)
         for expression in queries(prometheus):

@@ -11,17 +11,16 @@ import numpy as np
 import pytest
 import zmq
 
-from tests.support.needs import ROOT, missing, program
+from tests.support.needs import missing, program
 from tests.support.processes import Monitor, free_port, wait_for
+from tests.support.recipes import RECIPES, recipe
 from tests.support.standins import ultralytics_result
-from trackwatch import Evaluator
+from trackwatch import Evaluator, client
 from trackwatch.client.delivery import Delivery
 from trackwatch.client.messages import Label, Labels
 from trackwatch.demo.camera import Camera
 from trackwatch.demo.places import PLACES
 
-PAGE = (ROOT / "docs" / "trackers.md").read_text()
-RECIPES = dict(re.findall(r"<!-- recipe: (\w+) -->\n```\w+\n(.*?)```", PAGE, re.DOTALL))
 BOX = (310, 120, 362, 260)
 
 
@@ -40,10 +39,9 @@ def monitor(tmp_path_factory, bridge):
         yield monitor
 
 
-def recipe(name, monitor):
-    """A recipe's text, sending to this monitor as the camera `name`."""
-    text = RECIPES[name].replace("tcp://127.0.0.1:5570", monitor.endpoint)
-    return text.replace("gate-2", name)
+@pytest.fixture(autouse=True)
+def light_client(monkeypatch):
+    monkeypatch.setitem(sys.modules, "trackwatch_client", client)
 
 
 def scores(monitor, camera, labels):
@@ -68,9 +66,10 @@ def test_a_plain_loop(monitor):
 
 
 def test_ultralytics(monitor, monkeypatch):
-    results = [ultralytics_result(ids, [BOX]) for ids in (None, [1], [1], [2])]
-    model = SimpleNamespace(track=lambda source, stream: iter(results))
+    model = SimpleNamespace(track=lambda ids, **_: [ultralytics_result(ids, [BOX])])
+    pictures = [(1.7e9 + n / 10, ids) for n, ids in enumerate([None, [1], [1], [2]])]
     monkeypatch.setitem(sys.modules, "ultralytics", SimpleNamespace(YOLO=lambda weights: model))
+    monkeypatch.setitem(sys.modules, "camera", SimpleNamespace(pictures=lambda url: pictures))
     exec(recipe("ultralytics", monitor), {})
     assert scores(monitor, "ultralytics", person([1, 2, 3, 4])) == pytest.approx([2 / 4, 4 / 7])
 

@@ -1,4 +1,4 @@
-"""Write Grafana's dashboards and alert rules: `python -m configs.grafana.source`."""
+"""Write Grafana's dashboards and rules, and the runbook: `python -m configs.grafana.source`."""
 
 from configs.grafana.source.files import generated
 

@@ -29,21 +29,28 @@ def provisioning_of(rule_file: Yaml) -> Yaml:
 def _rule(rule: Yaml) -> Yaml:
     # Titles must differ, and the floors share a name.
     title = rule["alert"] + rule["labels"].get("score", "")
-    query = {"expr": " ".join(rule["expr"].split()), "instant": True, "range": False}
+    expression, condition = " ".join(rule["expr"].split()), ANY_SERIES
+    if "keep_firing_for" in rule:
+        # Grafana keeps firing only for a series that is still there, and soon resolves one that is
+        # gone. So this query filters nothing out, and gives 0 for what is healthy.
+        expression, condition = re.sub(r" (==|<|>) ", r" \1 bool ", expression, count=1), "$A > 0"
+    query = {"expr": expression, "instant": True, "range": False}
+    annotations = {name: _template(text) for name, text in rule["annotations"].items()}
     return {
         "uid": title.lower(),
         "title": title,
         "condition": "B",
         "data": [
             _step("A", DATA_SOURCE_UID, "prometheus", query),
-            _step("B", "__expr__", "__expr__", {"type": "math", "expression": ANY_SERIES}),
+            _step("B", "__expr__", "__expr__", {"type": "math", "expression": condition}),
         ],
         "for": rule["for"],
         "keepFiringFor": rule.get("keep_firing_for", "0s"),
         "noDataState": "OK",  # the queries filter, so no rows is the healthy answer
         "execErrState": "Alerting" if title == WATCHDOG else "KeepLast",
         "labels": rule["labels"],
-        "annotations": {name: _template(text) for name, text in rule["annotations"].items()},
+        # Grafana makes a button of this name.
+        "annotations": annotations | {"runbook_url": annotations["runbook"]},
     }
 
 
@@ -61,4 +68,6 @@ def _template(text: str) -> str:
 
     Outside a query's model, provisioning may read `$labels` as an environment variable.
     """
+    # Here the external URL is Grafana's own, which has no page of targets.
+    text = text.replace("{{ $externalURL }}/targets", "{{ externalURL }}d/trackwatch-fleet")
     return re.sub(r"\$value\b", ".Values.A.Value", text.replace("$labels", ".Labels"))

@@ -5,7 +5,7 @@ from grafana_foundation_sdk.builders import stat, timeseries
 from grafana_foundation_sdk.models import dashboard as model
 
 from configs.grafana.source import panels
-from configs.grafana.source.panels import SCORE, colour, graph, number, steps, style, verdict
+from configs.grafana.source.panels import SCORE, colour, flag, graph, number, steps, style
 
 CAMERA = 'instance="$instance", camera="$camera"'
 KNOWN = "camera:trackwatch_info:held"
@@ -22,7 +22,11 @@ def camera() -> build.Dashboard:
     for panel in _headlines():
         board.with_panel(panel)
 
-    board.with_row(build.Row("Scores: estimates from labels, with 95% intervals"))
+    board.with_row(build.Row("Period scores: all footage, from requested clips"))
+    for period in panels.period_panels("trackwatch_period", CAMERA):
+        board.with_panel(period)
+
+    board.with_row(build.Row("Recent labelled clips: estimates with 95% intervals"))
     for name in ("idf1", "hota", "mota"):
         board.with_panel(_band(name.upper(), name, SCORE))
     board.with_panel(_detection_and_association())
@@ -36,7 +40,7 @@ def camera() -> build.Dashboard:
         "{{source}}: {{signal}}": _series("drift_cause"),
     }
     causes = panels.timeline("Drift", "Blank where there was too little to judge by.", flags)
-    board.with_panel(causes.mappings([verdict("drift", "red")]).span(16).height(10))
+    board.with_panel(causes.mappings([flag("drift", "red")]).span(16).height(10))
     versions = {"tracker {{tracker}}": f"group by (tracker) ({_series('camera_info')})"}
     running = model.ValueMap({"1": model.ValueMappingResult("running")})
     trackers = panels.timeline("Tracker version", "As the tracker names itself.", versions)
@@ -84,10 +88,10 @@ def _headlines() -> list[stat.Panel]:
         .data_links([link])
         .thresholds(steps("blue")),
         number("By labels", "Recent identities against the baseline.", held("drift", "labels"))
-        .mappings([verdict("drift", "red")])
+        .mappings([flag("drift", "red")])
         .no_value("not judged"),
         number("By tracks", "Signals against the camera's own history.", held("drift", "tracks"))
-        .mappings([verdict("suspected", "orange")])
+        .mappings([flag("suspected", "orange")])
         .no_value("not judged"),
         number("Frame age", "Since the last frame arrived.", held("frame_age"))
         .unit("s")
@@ -113,19 +117,11 @@ def _band(title: str, name: str, unit: str) -> timeseries.Panel:
         "high": _series(f"{name}_estimate_high", window="recent"),
         "low": _series(f"{name}_estimate_low", window="recent"),
     }
-    edge = style(
-        color=colour("blue"),
-        custom_lineWidth=0,
-        custom_hideFrom={"legend": True, "tooltip": False, "viz": False},
+    panel = graph(
+        title, "As if every frame were labelled, drawn when labels arrived.", unit, queries
     )
-    return (
-        graph(title, "As if every frame were labelled, drawn when labels arrived.", unit, queries)
-        .no_value("no labels")
-        .override_by_name("recent", style(color=colour("blue")))
-        .override_by_name("baseline", style(color=colour("text"), custom_lineStyle=DASHED))
-        .override_by_name("high", edge + style(custom_fillBelowTo="low", custom_fillOpacity=20))
-        .override_by_name("low", edge)
-    )
+    baseline = style(color=colour("text"), custom_lineStyle=DASHED)
+    return panels.band(panel, "recent").no_value("no labels").override_by_name("baseline", baseline)
 
 
 def _detection_and_association() -> timeseries.Panel:

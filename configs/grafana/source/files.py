@@ -9,9 +9,11 @@ from grafana_foundation_sdk.cog.encoder import JSONEncoder
 from configs.grafana.source.alerts import provisioning_of
 from configs.grafana.source.camera import camera
 from configs.grafana.source.fleet import fleet
+from configs.grafana.source.runbook import page_of
 
 CONFIGS = Path(__file__).parents[2]
 PROVISIONING = CONFIGS / "grafana/provisioning"
+RUNBOOK = CONFIGS.parent / "monitor/trackwatch/web/review/templates/runbook.html"
 HEADER = "# Made from configs/prometheus/rules/alerts.yml by `python -m configs.grafana.source`.\n"
 
 
@@ -21,6 +23,7 @@ def generated() -> dict[Path, str]:
         PROVISIONING / "alerting/trackwatch.yml": HEADER + yaml.safe_dump(alerts, sort_keys=False),
         PROVISIONING / "dashboards/trackwatch/fleet.json": _json(fleet()),
         PROVISIONING / "dashboards/trackwatch/camera.json": _json(camera()),
+        RUNBOOK: page_of((CONFIGS.parent / "docs/alerts.md").read_text()),
     }
 
 
@@ -28,4 +31,6 @@ def _json(dashboard: Dashboard) -> str:
     built = dashboard.build()
     for number, panel in enumerate(built.panels or [], 1):
         panel.id_val = number
+    for link in built.links or []:
+        link.placement = None  # type: ignore[assignment]  # the SDK's default hides it in a menu
     return JSONEncoder(indent=1, sort_keys=True).encode(built) + "\n"

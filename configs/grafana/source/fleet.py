@@ -6,12 +6,13 @@ from grafana_foundation_sdk.models import dashboard as model
 from grafana_foundation_sdk.models.prometheus import PromQueryFormat
 
 from configs.grafana.source import panels
-from configs.grafana.source.panels import SCORE, graph, number, reading, steps, style, verdict
+from configs.grafana.source.panels import SCORE, flag, graph, number, reading, steps, style
 
 CAMERAS = 'camera:trackwatch_info:held{site=~"$site"}'
 RECENT = 'trackwatch_${score}_estimate{window="recent"}'
 BASELINE = 'trackwatch_${score}_estimate{window="baseline"}'
-POOLED = ("mota", "idf1", "hota")
+SITES = 'site!="", site=~"$site"'
+POOLED = ("hota", "idf1", "mota")
 POOLING = "Labelled score of the recent windows, from summed counts. Sparse labels bias it."
 TO_CAMERA = (
     "/d/trackwatch-camera?var-camera=${__value.raw:percentencode}"
@@ -26,17 +27,32 @@ def fleet() -> build.Dashboard:
         panels.dashboard("fleet", "Every camera's identities against its own baseline.")
         .with_variable(_sites())
         .with_variable(score.current(model.VariableOption(text="idf1", value="idf1")))
+        .with_variable(
+            panels.variable("instance", "instance:trackwatch_info:held").label("monitor")
+        )
     )
-    for panel in [*_headlines(), _scoreboard()]:
+    # Prometheus cannot pool period scores, so they are shown for one monitor at a time.
+    period = panels.period_panels("trackwatch_fleet_period", 'instance="$instance"')
+    for panel in [*period, *_headlines(), _scoreboard()]:
         board.with_panel(panel)
 
-    board.with_row(build.Row("Sites"))
+    board.with_row(build.Row("Sites: period scores"))
+    for name in POOLED:
+        sites = {
+            "{{site}} on {{instance}}": f'trackwatch_group_period_score{{{SITES}, score="{name}"}}'
+        }
+        by_site = graph(
+            f"{name.upper()}, last 7 days", "As if all footage were labelled.", SCORE, sites
+        )
+        board.with_panel(by_site.no_value(panels.NO_PERIOD_SCORE))
+
+    board.with_row(build.Row("Sites: labelled frames only"))
     for name in POOLED:
         queries = {
             "{{site}}": f'site:trackwatch_{name}:pooled{{window="recent", site=~"$site"}}',
             "whole fleet": f'fleet:trackwatch_{name}:pooled{{window="recent"}}',
         }
-        board.with_panel(graph(name.upper(), POOLING, SCORE, queries))
+        board.with_panel(graph(f"{name.upper()}, labelled frames only", POOLING, SCORE, queries))
 
     board.with_row(build.Row("Monitors"))
     frames = "sum by (instance) (rate(trackwatch_frames_total[$__rate_interval]))"
@@ -71,35 +87,32 @@ def _headlines() -> list[stat.Panel]:
     confirmed, suspected = (_per_camera(reading("drift", by)) for by in ("labels", "tracks"))
     silent = _per_camera(f"({reading('frame_age')}) > bool 180")
     down = "1 - instance:trackwatch_up:held"
-    pooled = {name: f'fleet:trackwatch_{name}:pooled{{window="recent"}}' for name in POOLED}
-    return [
+    tiles = [
         number("Cameras", "Known cameras that are not retired.", f"count({CAMERAS})"),
         count("Drifting", "Cameras whose labels show drift.", confirmed, "red"),
         count("Suspected", "Cameras whose tracks alone suggest drift.", suspected, "orange"),
         count("Silent", "Cameras without a frame for 3 minutes.", silent, "red"),
         count("Monitors down", "Their cameras are missing from the scores.", down, "red"),
-        *(
-            number(f"Fleet {name.upper()}", POOLING, expression).unit(SCORE).decimals(1)
-            for name, expression in pooled.items()
-        ),
     ]
+    return [tile.span(width) for tile, width in zip(tiles, (4, 5, 5, 5, 5), strict=True)]
 
 
 def _scoreboard() -> table.Panel:
     text = {"type": "color-text"}
-    flag = {"custom_cellOptions": text, "noValue": "not judged"}
+    judged = {"custom_cellOptions": text, "noValue": "not judged"}
     percent = {"unit": SCORE, "decimals": 1}
     age = {"unit": "s", "decimals": 0, "noValue": "never", "custom_cellOptions": text}
     change = steps("red", orange=-0.1, text=-0.05).build()
     columns = {
         "By labels": (
             reading("drift", "labels"),
-            style(**flag, mappings=[verdict("drift", "red")]),
+            style(**judged, mappings=[flag("drift", "red")]),
         ),
         "By tracks": (
             reading("drift", "tracks"),
-            style(**flag, mappings=[verdict("suspected", "orange")]),
+            style(**judged, mappings=[flag("suspected", "orange")]),
         ),
+        "7 days": ('trackwatch_period_score{score="${score}"}', style(**percent)),
         "Recent": (RECENT, style(**percent)),
         "Baseline": (BASELINE, style(**percent)),
         "Change": (
@@ -131,13 +144,17 @@ def _scoreboard() -> table.Panel:
         "renameByName": headings,
     }
     only_trend = model.MatcherConfig("byRefId", "Trend")
+    # A query without data gives a frame that has a time but no camera, while the trend has no time.
+    # Merging needs a field that all frames share, so the trend joins in a second step.
+    but_trend = model.MatcherConfig("byRefId", "/^(?!Trend$).*/")
     review = model.DashboardRegexMapOptions(".+", model.ValueMappingResult("video"))
     board = (
         table.Panel()
         .title("Scoreboard: estimated ${score}")
-        .description("The largest fall first. A camera without labels has no score.")
+        .description("The largest fall first. 7 days is all footage; the rest is labelled clips.")
         .datasource(panels.SOURCE)
         .thresholds(steps("text"))
+        .with_transformation(model.DataTransformerConfig("merge", filter_val=but_trend, options={}))
         .with_transformation(
             model.DataTransformerConfig("timeSeriesTable", filter_val=only_trend, options={})
         )

@@ -10,6 +10,7 @@ from grafana_foundation_sdk.models import dashboard as model
 DATA_SOURCE_UID = "trackwatch-prometheus"
 SOURCE = options.DataSourceRef(type_val="prometheus", uid="${datasource}")
 SCORE = "percentunit"
+NO_PERIOD_SCORE = "No period score yet: run trackwatch labels request"
 
 
 def dashboard(name: str, description: str) -> build.Dashboard:
@@ -70,7 +71,7 @@ def steps(base: str, **starts: float) -> build.ThresholdsConfig:
     return config.steps([model.Threshold(None, base), *rest])
 
 
-def verdict(word: str, alarm: str) -> model.ValueMap:
+def flag(word: str, alarm: str) -> model.ValueMap:
     """A flag in words, so that it does not rest on colour alone."""
     return model.ValueMap(
         {"0": model.ValueMappingResult("ok", "green"), "1": model.ValueMappingResult(word, alarm)}
@@ -110,6 +111,40 @@ def graph(title: str, description: str, unit: str, queries: dict[str, str]) -> t
         .span(8)
         .height(8)
     )
+
+
+def band(panel: timeseries.Panel, middle: str) -> timeseries.Panel:
+    """Draw the queries "low" and "high" as an interval around a third."""
+    hidden = {"legend": True, "tooltip": False, "viz": False}
+    edge = style(color=colour("blue"), custom_lineWidth=0, custom_hideFrom=hidden)
+    return (
+        panel.override_by_name(middle, style(color=colour("blue")))
+        .override_by_name("high", edge + style(custom_fillBelowTo="low", custom_fillOpacity=20))
+        .override_by_name("low", edge)
+    )
+
+
+def period_panels(prefix: str, selector: str) -> list[timeseries.Panel | stat.Panel]:
+    """A row of period scores, from the series whose names begin with `prefix`."""
+    row: list[timeseries.Panel | stat.Panel] = []
+    for score in "hota", "idf1", "mota":
+        queries = {
+            legend: f'{prefix}_score{ending}{{{selector}, score="{score}"}}'
+            for legend, ending in {"7 days": "", "low": "_low", "high": "_high"}.items()
+        }
+        description = "As if all footage of the last 7 days were labelled, with a 95% interval."
+        panel = graph(f"{score.upper()}, last 7 days", description, SCORE, queries)
+        latest = common.VizLegendOptions().show_legend(True).calcs(["last"])
+        row.append(band(panel, "7 days").legend(latest).no_value(NO_PERIOD_SCORE).span(6))
+    share, waiting = (f"{prefix}_{name}{{{selector}}}" for name in ("share", "unanswered_requests"))
+    return [
+        *row,
+        number("Covered", "The share of the footage that these scores stand for.", share)
+        .unit(SCORE)
+        .decimals(0)
+        .height(8),
+        number("Unanswered", "Requests that still wait for labels.", waiting).height(8),
+    ]
 
 
 def timeline(title: str, description: str, queries: dict[str, str]) -> statetimeline.Panel:

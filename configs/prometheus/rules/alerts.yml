@@ -1,6 +1,7 @@
 # Every alert reads the held series of readings.yml, so only a good reading resolves it.
 # Each `for` is at most 2m, which refires before Alertmanager gives up on a restarted Prometheus,
 # or at least 10m, which Prometheus restores. After a change here, run `python -m configs.grafana.source`.
+# The monitor serves the runbook. Where it may be down, the alert carries the steps itself.
 groups:
   - name: trackwatch-cameras
     rules:
@@ -12,7 +13,7 @@ groups:
         labels: {severity: critical}
         annotations:
           summary: "Labels show that identities on {{ $labels.camera }} are worse than its baseline."
-          runbook: docs/alerts.md#trackwatchdriftconfirmed
+          runbook: '{{ $labels.review_url | reReplaceAll "/camera[?].*" "/" }}runbook#trackwatchdriftconfirmed'
           review_url: &review_url "{{ $labels.review_url }}"
 
       - alert: TrackwatchDriftSuspected
@@ -24,7 +25,7 @@ groups:
         labels: {severity: warning}
         annotations:
           summary: "Tracks on {{ $labels.camera }} behave as if identities were breaking."
-          runbook: docs/alerts.md#trackwatchdriftsuspected
+          runbook: '{{ $labels.review_url | reReplaceAll "/camera[?].*" "/" }}runbook#trackwatchdriftsuspected'
           review_url: *review_url
 
       # These floors mean "plainly broken". Raise them to what your product needs.
@@ -36,7 +37,7 @@ groups:
         labels: {severity: warning, score: MOTA}
         annotations:
           summary: "MOTA on {{ $labels.camera }} is at best {{ $value | humanizePercentage }}."
-          runbook: docs/alerts.md#trackwatchscorebelowfloor
+          runbook: '{{ $labels.review_url | reReplaceAll "/camera[?].*" "/" }}runbook#trackwatchscorebelowfloor'
           review_url: *review_url
 
       - alert: TrackwatchScoreBelowFloor
@@ -47,7 +48,7 @@ groups:
         labels: {severity: warning, score: IDF1}
         annotations:
           summary: "IDF1 on {{ $labels.camera }} is at best {{ $value | humanizePercentage }}."
-          runbook: docs/alerts.md#trackwatchscorebelowfloor
+          runbook: '{{ $labels.review_url | reReplaceAll "/camera[?].*" "/" }}runbook#trackwatchscorebelowfloor'
           review_url: *review_url
 
       - alert: TrackwatchScoreBelowFloor
@@ -58,7 +59,7 @@ groups:
         labels: {severity: warning, score: HOTA}
         annotations:
           summary: "HOTA on {{ $labels.camera }} is at best {{ $value | humanizePercentage }}."
-          runbook: docs/alerts.md#trackwatchscorebelowfloor
+          runbook: '{{ $labels.review_url | reReplaceAll "/camera[?].*" "/" }}runbook#trackwatchscorebelowfloor'
           review_url: *review_url
 
       - alert: TrackwatchFeedSilent
@@ -69,7 +70,7 @@ groups:
         labels: {severity: critical}
         annotations:
           summary: "No frame from {{ $labels.camera }} for {{ $value | humanizeDuration }}."
-          runbook: docs/alerts.md#trackwatchfeedsilent
+          runbook: '{{ $labels.review_url | reReplaceAll "/camera[?].*" "/" }}runbook#trackwatchfeedsilent'
           review_url: *review_url
 
       - alert: TrackwatchFramesLost
@@ -80,7 +81,7 @@ groups:
         labels: {severity: warning}
         annotations:
           summary: "{{ $value | humanizePercentage }} of the frames of {{ $labels.camera }} never arrive."
-          runbook: docs/alerts.md#trackwatchframeslost
+          runbook: '{{ $labels.review_url | reReplaceAll "/camera[?].*" "/" }}runbook#trackwatchframeslost'
           review_url: *review_url
 
       - alert: TrackwatchLabelsMisaligned
@@ -91,7 +92,7 @@ groups:
         labels: {severity: warning}
         annotations:
           summary: "Recent labels of {{ $labels.camera }} do not line up with its tracks."
-          runbook: docs/alerts.md#trackwatchlabelsmisaligned
+          runbook: '{{ $labels.review_url | reReplaceAll "/camera[?].*" "/" }}runbook#trackwatchlabelsmisaligned'
           review_url: *review_url
 
       - alert: TrackwatchLabelsStale
@@ -102,7 +103,7 @@ groups:
         labels: {severity: info}
         annotations:
           summary: "No label for {{ $labels.camera }} in {{ $value | humanizeDuration }}."
-          runbook: docs/alerts.md#trackwatchlabelsstale
+          runbook: '{{ $labels.review_url | reReplaceAll "/camera[?].*" "/" }}runbook#trackwatchlabelsstale'
           review_url: *review_url
 
       - alert: TrackwatchLabelsMissing
@@ -113,7 +114,7 @@ groups:
         labels: {severity: info}
         annotations:
           summary: "{{ $labels.camera }} has no labelled frame, so it has no scores."
-          runbook: docs/alerts.md#trackwatchlabelsmissing
+          runbook: '{{ $labels.review_url | reReplaceAll "/camera[?].*" "/" }}runbook#trackwatchlabelsmissing'
           review_url: *review_url
 
   - name: trackwatch-monitors
@@ -124,7 +125,8 @@ groups:
         labels: {severity: critical}
         annotations:
           summary: "Prometheus cannot scrape the monitor {{ $labels.instance }}."
-          runbook: docs/alerts.md#trackwatchmonitordown
+          runbook: "{{ $externalURL }}/targets"
+          description: The Targets page of Prometheus gives the error; 401 means a wrong token. Otherwise read the monitor's log and start it.
           review_url: *review_url
 
       - alert: TrackwatchNoMonitor
@@ -133,7 +135,8 @@ groups:
         labels: {severity: critical}
         annotations:
           summary: Prometheus knows of no monitor, so no other trackwatch alert can fire.
-          runbook: docs/alerts.md#trackwatchnomonitor
+          runbook: "{{ $externalURL }}/targets"
+          description: Check that a scrape job is named trackwatch, that rules/readings.yml is loaded, and from Grafana that Prometheus is up.
 
       - alert: TrackwatchMessagesRefused
         expr: |
@@ -143,7 +146,7 @@ groups:
         labels: {severity: warning}
         annotations:
           summary: "{{ $labels.instance }} keeps refusing messages: {{ $labels.reason }}."
-          runbook: docs/alerts.md#trackwatchmessagesrefused
+          runbook: '{{ $labels.review_url | reReplaceAll "/camera[?].*" "/" }}runbook#trackwatchmessagesrefused'
           review_url: *review_url
 
       # Retention keeps a healthy store just under 90% of its limit.
@@ -155,7 +158,7 @@ groups:
         labels: {severity: warning}
         annotations:
           summary: "The store of {{ $labels.instance }} has used {{ $value | humanizePercentage }} of its room."
-          runbook: docs/alerts.md#trackwatchstorenearlyfull
+          runbook: '{{ $labels.review_url | reReplaceAll "/camera[?].*" "/" }}runbook#trackwatchstorenearlyfull'
           review_url: *review_url
 
       - alert: TrackwatchStoreNotWritable
@@ -166,7 +169,7 @@ groups:
         labels: {severity: critical}
         annotations:
           summary: "{{ $labels.instance }} cannot write to its store and acknowledges nothing."
-          runbook: docs/alerts.md#trackwatchstorenotwritable
+          runbook: '{{ $labels.review_url | reReplaceAll "/camera[?].*" "/" }}runbook#trackwatchstorenotwritable'
           review_url: *review_url
 
       - alert: TrackwatchStoreDamaged
@@ -177,7 +180,7 @@ groups:
         labels: {severity: warning}
         annotations:
           summary: "Damaged files in the store of {{ $labels.instance }}: {{ $value }}."
-          runbook: docs/alerts.md#trackwatchstoredamaged
+          runbook: '{{ $labels.review_url | reReplaceAll "/camera[?].*" "/" }}runbook#trackwatchstoredamaged'
           review_url: *review_url
 
       - alert: TrackwatchScoringLags
@@ -188,5 +191,5 @@ groups:
         labels: {severity: warning}
         annotations:
           summary: "Scores on {{ $labels.instance }} are {{ $value | humanizeDuration }} behind."
-          runbook: docs/alerts.md#trackwatchscoringlags
+          runbook: '{{ $labels.review_url | reReplaceAll "/camera[?].*" "/" }}runbook#trackwatchscoringlags'
           review_url: *review_url

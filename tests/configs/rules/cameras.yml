@@ -19,7 +19,7 @@ tests:
           - exp_labels: &critical {severity: critical, instance: m1, camera: gate, site: oslo, review_url: &url "http://m1/camera?name=gate"}
             exp_annotations:
               summary: Labels show that identities on gate are worse than its baseline.
-              runbook: docs/alerts.md#trackwatchdriftconfirmed
+              runbook: http://m1/runbook#trackwatchdriftconfirmed
               review_url: *url
       - {eval_time: 19m, alertname: TrackwatchDriftConfirmed, exp_alerts: *confirmed} # absent
       - {eval_time: 21m, alertname: TrackwatchDriftConfirmed, exp_alerts: *confirmed} # NaN
@@ -30,7 +30,7 @@ tests:
           - exp_labels: &warning {severity: warning, instance: m1, camera: gate, site: oslo, review_url: *url}
             exp_annotations:
               summary: Tracks on gate behave as if identities were breaking.
-              runbook: docs/alerts.md#trackwatchdriftsuspected
+              runbook: http://m1/runbook#trackwatchdriftsuspected
               review_url: *url
       - {eval_time: 16m, alertname: TrackwatchDriftSuspected}
 
@@ -81,7 +81,7 @@ tests:
           - exp_labels: *warning
             exp_annotations:
               summary: Recent labels of gate do not line up with its tracks.
-              runbook: docs/alerts.md#trackwatchlabelsmisaligned
+              runbook: http://m1/runbook#trackwatchlabelsmisaligned
               review_url: *url
       - {eval_time: 21m, alertname: TrackwatchLabelsMisaligned}
 
@@ -120,7 +120,7 @@ tests:
         alertname: TrackwatchScoreBelowFloor
         exp_alerts:
           - exp_labels: {<<: *warning, score: MOTA}
-            exp_annotations: {summary: MOTA on gate is at best 0%., runbook: &floor "docs/alerts.md#trackwatchscorebelowfloor", review_url: *url}
+            exp_annotations: {summary: MOTA on gate is at best 0%., runbook: &floor "http://m1/runbook#trackwatchscorebelowfloor", review_url: *url}
           - exp_labels: {<<: *warning, score: IDF1}
             exp_annotations: {summary: IDF1 on gate is at best 39%., runbook: *floor, review_url: *url}
           - exp_labels: {<<: *warning, score: HOTA}
@@ -139,7 +139,7 @@ tests:
           - exp_labels: *critical
             exp_annotations:
               summary: No frame from gate for 6m 0s.
-              runbook: docs/alerts.md#trackwatchfeedsilent
+              runbook: http://m1/runbook#trackwatchfeedsilent
               review_url: *url
       - {eval_time: 20m, alertname: TrackwatchFeedSilent, exp_alerts: *silent}
 
@@ -173,6 +173,6 @@ tests:
           - exp_labels: *warning
             exp_annotations:
               summary: 25% of the frames of gate never arrive.
-              runbook: docs/alerts.md#trackwatchframeslost
+              runbook: http://m1/runbook#trackwatchframeslost
               review_url: *url
       - {eval_time: 40m, alertname: TrackwatchFramesLost, exp_alerts: *lost}

@@ -19,7 +19,7 @@ tests:
           - exp_labels: {severity: info, instance: m1, camera: gate, review_url: "http://m1/camera?name=gate"}
             exp_annotations:
               summary: No label for gate in 14d 2h 40m 0s.
-              runbook: docs/alerts.md#trackwatchlabelsstale
+              runbook: http://m1/runbook#trackwatchlabelsstale
               review_url: http://m1/camera?name=gate
       - eval_time: 1600m
         alertname: TrackwatchLabelsMissing
@@ -27,7 +27,7 @@ tests:
           - exp_labels: {severity: info, instance: m1, camera: yard, review_url: "http://m1/camera?name=yard"}
             exp_annotations:
               summary: yard has no labelled frame, so it has no scores.
-              runbook: docs/alerts.md#trackwatchlabelsmissing
+              runbook: http://m1/runbook#trackwatchlabelsmissing
               review_url: http://m1/camera?name=yard
       - {eval_time: 30h, alertname: TrackwatchLabelsStale}
       - {eval_time: 30h, alertname: TrackwatchLabelsMissing}

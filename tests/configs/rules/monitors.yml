@@ -16,7 +16,8 @@ tests:
           - exp_labels: {severity: critical, job: trackwatch, instance: m1, review_url: "https://watch/a/"}
             exp_annotations:
               summary: Prometheus cannot scrape the monitor m1.
-              runbook: docs/alerts.md#trackwatchmonitordown
+              runbook: /targets
+              description: The Targets page of Prometheus gives the error; 401 means a wrong token. Otherwise read the monitor's log and start it.
               review_url: https://watch/a/
       - {eval_time: 15m, alertname: TrackwatchMonitorDown}
       - {eval_time: 15m, alertname: TrackwatchNoMonitor}
@@ -50,7 +51,8 @@ tests:
           - exp_labels: {severity: critical}
             exp_annotations:
               summary: Prometheus knows of no monitor, so no other trackwatch alert can fire.
-              runbook: docs/alerts.md#trackwatchnomonitor
+              runbook: /targets
+              description: Check that a scrape job is named trackwatch, that rules/readings.yml is loaded, and from Grafana that Prometheus is up.
 
   - name: a healthy monitor, with its store where retention keeps it
     interval: 1m
@@ -89,7 +91,7 @@ tests:
           - exp_labels: {severity: warning, job: trackwatch, instance: m1, reason: malformed, review_url: &url "http://m1/"}
             exp_annotations:
               summary: "m1 keeps refusing messages: malformed."
-              runbook: docs/alerts.md#trackwatchmessagesrefused
+              runbook: http://m1/runbook#trackwatchmessagesrefused
               review_url: *url
       - eval_time: 40m
         alertname: TrackwatchStoreNearlyFull
@@ -97,7 +99,7 @@ tests:
           - exp_labels: &warning {severity: warning, job: trackwatch, instance: m1, review_url: *url}
             exp_annotations:
               summary: The store of m1 has used 96% of its room.
-              runbook: docs/alerts.md#trackwatchstorenearlyfull
+              runbook: http://m1/runbook#trackwatchstorenearlyfull
               review_url: *url
       - eval_time: 40m
         alertname: TrackwatchStoreNotWritable
@@ -105,7 +107,7 @@ tests:
           - exp_labels: {severity: critical, job: trackwatch, instance: m1, review_url: *url}
             exp_annotations:
               summary: m1 cannot write to its store and acknowledges nothing.
-              runbook: docs/alerts.md#trackwatchstorenotwritable
+              runbook: http://m1/runbook#trackwatchstorenotwritable
               review_url: *url
       - eval_time: 40m
         alertname: TrackwatchStoreDamaged
@@ -113,7 +115,7 @@ tests:
           - exp_labels: *warning
             exp_annotations:
               summary: "Damaged files in the store of m1: 2."
-              runbook: docs/alerts.md#trackwatchstoredamaged
+              runbook: http://m1/runbook#trackwatchstoredamaged
               review_url: *url
       - eval_time: 40m
         alertname: TrackwatchScoringLags
@@ -121,7 +123,7 @@ tests:
           - exp_labels: *warning
             exp_annotations:
               summary: Scores on m1 are 5m 0s behind.
-              runbook: docs/alerts.md#trackwatchscoringlags
+              runbook: http://m1/runbook#trackwatchscoringlags
               review_url: *url
 
   - name: the disk fills long before the limit, (23 + 1) / (23 + 2)

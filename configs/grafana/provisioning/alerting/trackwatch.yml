@@ -44,8 +44,9 @@ groups:
     annotations:
       summary: Labels show that identities on {{ .Labels.camera }} are worse than
         its baseline.
-      runbook: docs/alerts.md#trackwatchdriftconfirmed
+      runbook: '{{ .Labels.review_url | reReplaceAll "/camera[?].*" "/" }}runbook#trackwatchdriftconfirmed'
       review_url: '{{ .Labels.review_url }}'
+      runbook_url: '{{ .Labels.review_url | reReplaceAll "/camera[?].*" "/" }}runbook#trackwatchdriftconfirmed'
   - uid: trackwatchdriftsuspected
     title: TrackwatchDriftSuspected
     condition: B
@@ -60,8 +61,8 @@ groups:
         datasource:
           type: prometheus
           uid: trackwatch-prometheus
-        expr: (camera:trackwatch_reading:held{check="drift", source="tracks"} == 1)
-          * on (instance, camera) group_right () camera:trackwatch_info:held
+        expr: (camera:trackwatch_reading:held{check="drift", source="tracks"} == bool
+          1) * on (instance, camera) group_right () camera:trackwatch_info:held
         instant: true
         range: false
     - refId: B
@@ -75,7 +76,7 @@ groups:
           type: __expr__
           uid: __expr__
         type: math
-        expression: is_number($A) || is_nan($A) || is_inf($A)
+        expression: $A > 0
     for: 2m
     keepFiringFor: 10m
     noDataState: OK
@@ -84,8 +85,9 @@ groups:
       severity: warning
     annotations:
       summary: Tracks on {{ .Labels.camera }} behave as if identities were breaking.
-      runbook: docs/alerts.md#trackwatchdriftsuspected
+      runbook: '{{ .Labels.review_url | reReplaceAll "/camera[?].*" "/" }}runbook#trackwatchdriftsuspected'
       review_url: '{{ .Labels.review_url }}'
+      runbook_url: '{{ .Labels.review_url | reReplaceAll "/camera[?].*" "/" }}runbook#trackwatchdriftsuspected'
   - uid: trackwatchscorebelowfloormota
     title: TrackwatchScoreBelowFloorMOTA
     condition: B
@@ -126,8 +128,9 @@ groups:
     annotations:
       summary: MOTA on {{ .Labels.camera }} is at best {{ .Values.A.Value | humanizePercentage
         }}.
-      runbook: docs/alerts.md#trackwatchscorebelowfloor
+      runbook: '{{ .Labels.review_url | reReplaceAll "/camera[?].*" "/" }}runbook#trackwatchscorebelowfloor'
       review_url: '{{ .Labels.review_url }}'
+      runbook_url: '{{ .Labels.review_url | reReplaceAll "/camera[?].*" "/" }}runbook#trackwatchscorebelowfloor'
   - uid: trackwatchscorebelowflooridf1
     title: TrackwatchScoreBelowFloorIDF1
     condition: B
@@ -168,8 +171,9 @@ groups:
     annotations:
       summary: IDF1 on {{ .Labels.camera }} is at best {{ .Values.A.Value | humanizePercentage
         }}.
-      runbook: docs/alerts.md#trackwatchscorebelowfloor
+      runbook: '{{ .Labels.review_url | reReplaceAll "/camera[?].*" "/" }}runbook#trackwatchscorebelowfloor'
       review_url: '{{ .Labels.review_url }}'
+      runbook_url: '{{ .Labels.review_url | reReplaceAll "/camera[?].*" "/" }}runbook#trackwatchscorebelowfloor'
   - uid: trackwatchscorebelowfloorhota
     title: TrackwatchScoreBelowFloorHOTA
     condition: B
@@ -210,8 +214,9 @@ groups:
     annotations:
       summary: HOTA on {{ .Labels.camera }} is at best {{ .Values.A.Value | humanizePercentage
         }}.
-      runbook: docs/alerts.md#trackwatchscorebelowfloor
+      runbook: '{{ .Labels.review_url | reReplaceAll "/camera[?].*" "/" }}runbook#trackwatchscorebelowfloor'
       review_url: '{{ .Labels.review_url }}'
+      runbook_url: '{{ .Labels.review_url | reReplaceAll "/camera[?].*" "/" }}runbook#trackwatchscorebelowfloor'
   - uid: trackwatchfeedsilent
     title: TrackwatchFeedSilent
     condition: B
@@ -251,8 +256,9 @@ groups:
     annotations:
       summary: No frame from {{ .Labels.camera }} for {{ .Values.A.Value | humanizeDuration
         }}.
-      runbook: docs/alerts.md#trackwatchfeedsilent
+      runbook: '{{ .Labels.review_url | reReplaceAll "/camera[?].*" "/" }}runbook#trackwatchfeedsilent'
       review_url: '{{ .Labels.review_url }}'
+      runbook_url: '{{ .Labels.review_url | reReplaceAll "/camera[?].*" "/" }}runbook#trackwatchfeedsilent'
   - uid: trackwatchframeslost
     title: TrackwatchFramesLost
     condition: B
@@ -292,8 +298,9 @@ groups:
     annotations:
       summary: '{{ .Values.A.Value | humanizePercentage }} of the frames of {{ .Labels.camera
         }} never arrive.'
-      runbook: docs/alerts.md#trackwatchframeslost
+      runbook: '{{ .Labels.review_url | reReplaceAll "/camera[?].*" "/" }}runbook#trackwatchframeslost'
       review_url: '{{ .Labels.review_url }}'
+      runbook_url: '{{ .Labels.review_url | reReplaceAll "/camera[?].*" "/" }}runbook#trackwatchframeslost'
   - uid: trackwatchlabelsmisaligned
     title: TrackwatchLabelsMisaligned
     condition: B
@@ -332,8 +339,9 @@ groups:
       severity: warning
     annotations:
       summary: Recent labels of {{ .Labels.camera }} do not line up with its tracks.
-      runbook: docs/alerts.md#trackwatchlabelsmisaligned
+      runbook: '{{ .Labels.review_url | reReplaceAll "/camera[?].*" "/" }}runbook#trackwatchlabelsmisaligned'
       review_url: '{{ .Labels.review_url }}'
+      runbook_url: '{{ .Labels.review_url | reReplaceAll "/camera[?].*" "/" }}runbook#trackwatchlabelsmisaligned'
   - uid: trackwatchlabelsstale
     title: TrackwatchLabelsStale
     condition: B
@@ -373,8 +381,9 @@ groups:
     annotations:
       summary: No label for {{ .Labels.camera }} in {{ .Values.A.Value | humanizeDuration
         }}.
-      runbook: docs/alerts.md#trackwatchlabelsstale
+      runbook: '{{ .Labels.review_url | reReplaceAll "/camera[?].*" "/" }}runbook#trackwatchlabelsstale'
       review_url: '{{ .Labels.review_url }}'
+      runbook_url: '{{ .Labels.review_url | reReplaceAll "/camera[?].*" "/" }}runbook#trackwatchlabelsstale'
   - uid: trackwatchlabelsmissing
     title: TrackwatchLabelsMissing
     condition: B
@@ -413,8 +422,9 @@ groups:
       severity: info
     annotations:
       summary: '{{ .Labels.camera }} has no labelled frame, so it has no scores.'
-      runbook: docs/alerts.md#trackwatchlabelsmissing
+      runbook: '{{ .Labels.review_url | reReplaceAll "/camera[?].*" "/" }}runbook#trackwatchlabelsmissing'
       review_url: '{{ .Labels.review_url }}'
+      runbook_url: '{{ .Labels.review_url | reReplaceAll "/camera[?].*" "/" }}runbook#trackwatchlabelsmissing'
 - name: trackwatch-monitors
   folder: trackwatch
   interval: 30s
@@ -456,8 +466,11 @@ groups:
       severity: critical
     annotations:
       summary: Prometheus cannot scrape the monitor {{ .Labels.instance }}.
-      runbook: docs/alerts.md#trackwatchmonitordown
+      runbook: '{{ externalURL }}d/trackwatch-fleet'
+      description: The Targets page of Prometheus gives the error; 401 means a wrong
+        token. Otherwise read the monitor's log and start it.
       review_url: '{{ .Labels.review_url }}'
+      runbook_url: '{{ externalURL }}d/trackwatch-fleet'
   - uid: trackwatchnomonitor
     title: TrackwatchNoMonitor
     condition: B
@@ -495,7 +508,10 @@ groups:
       severity: critical
     annotations:
       summary: Prometheus knows of no monitor, so no other trackwatch alert can fire.
-      runbook: docs/alerts.md#trackwatchnomonitor
+      runbook: '{{ externalURL }}d/trackwatch-fleet'
+      description: Check that a scrape job is named trackwatch, that rules/readings.yml
+        is loaded, and from Grafana that Prometheus is up.
+      runbook_url: '{{ externalURL }}d/trackwatch-fleet'
   - uid: trackwatchmessagesrefused
     title: TrackwatchMessagesRefused
     condition: B
@@ -535,8 +551,9 @@ groups:
     annotations:
       summary: '{{ .Labels.instance }} keeps refusing messages: {{ .Labels.reason
         }}.'
-      runbook: docs/alerts.md#trackwatchmessagesrefused
+      runbook: '{{ .Labels.review_url | reReplaceAll "/camera[?].*" "/" }}runbook#trackwatchmessagesrefused'
       review_url: '{{ .Labels.review_url }}'
+      runbook_url: '{{ .Labels.review_url | reReplaceAll "/camera[?].*" "/" }}runbook#trackwatchmessagesrefused'
   - uid: trackwatchstorenearlyfull
     title: TrackwatchStoreNearlyFull
     condition: B
@@ -576,8 +593,9 @@ groups:
     annotations:
       summary: The store of {{ .Labels.instance }} has used {{ .Values.A.Value | humanizePercentage
         }} of its room.
-      runbook: docs/alerts.md#trackwatchstorenearlyfull
+      runbook: '{{ .Labels.review_url | reReplaceAll "/camera[?].*" "/" }}runbook#trackwatchstorenearlyfull'
       review_url: '{{ .Labels.review_url }}'
+      runbook_url: '{{ .Labels.review_url | reReplaceAll "/camera[?].*" "/" }}runbook#trackwatchstorenearlyfull'
   - uid: trackwatchstorenotwritable
     title: TrackwatchStoreNotWritable
     condition: B
@@ -617,8 +635,9 @@ groups:
     annotations:
       summary: '{{ .Labels.instance }} cannot write to its store and acknowledges
         nothing.'
-      runbook: docs/alerts.md#trackwatchstorenotwritable
+      runbook: '{{ .Labels.review_url | reReplaceAll "/camera[?].*" "/" }}runbook#trackwatchstorenotwritable'
       review_url: '{{ .Labels.review_url }}'
+      runbook_url: '{{ .Labels.review_url | reReplaceAll "/camera[?].*" "/" }}runbook#trackwatchstorenotwritable'
   - uid: trackwatchstoredamaged
     title: TrackwatchStoreDamaged
     condition: B
@@ -658,8 +677,9 @@ groups:
     annotations:
       summary: 'Damaged files in the store of {{ .Labels.instance }}: {{ .Values.A.Value
         }}.'
-      runbook: docs/alerts.md#trackwatchstoredamaged
+      runbook: '{{ .Labels.review_url | reReplaceAll "/camera[?].*" "/" }}runbook#trackwatchstoredamaged'
       review_url: '{{ .Labels.review_url }}'
+      runbook_url: '{{ .Labels.review_url | reReplaceAll "/camera[?].*" "/" }}runbook#trackwatchstoredamaged'
   - uid: trackwatchscoringlags
     title: TrackwatchScoringLags
     condition: B
@@ -699,5 +719,6 @@ groups:
     annotations:
       summary: Scores on {{ .Labels.instance }} are {{ .Values.A.Value | humanizeDuration
         }} behind.
-      runbook: docs/alerts.md#trackwatchscoringlags
+      runbook: '{{ .Labels.review_url | reReplaceAll "/camera[?].*" "/" }}runbook#trackwatchscoringlags'
       review_url: '{{ .Labels.review_url }}'
+      runbook_url: '{{ .Labels.review_url | reReplaceAll "/camera[?].*" "/" }}runbook#trackwatchscoringlags'

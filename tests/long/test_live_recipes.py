@@ -1,0 +1,98 @@
+"""The recipes for a live camera, against a real MediaMTX: each frame has its picture's time."""
+
+import json
+import os
+import subprocess
+import sys
+from datetime import datetime
+
+import av
+import numpy as np
+import pytest
+
+from tests.support import walkers
+from tests.support.mediamtx import PATTERN, live_camera
+from tests.support.needs import ROOT, tool
+from tests.support.recipes import RECIPES, recipe
+from tests.support.router import FEATURES, Router
+from tests.support.videos import number_in
+
+# Both trackers put a box at x = the number of the picture that they saw.
+NUMBER = """
+def box_on(image):
+    number = sum(1 << bit for bit in range(10) if image[172, 88 + 16 * bit].mean() > 90)
+    return [number / 4, 20, number / 4 + 100, 120]
+"""
+SLOW_TRACKER = """
+import time, types
+def update(image):
+    time.sleep(0.2)
+    return [1], [box_on(image)]
+tracker = types.SimpleNamespace(update=update)
+"""
+# No weights are at hand, so the real predictor and tracker work on planted detections.
+PLANTED_YOLO = """
+import torch, ultralytics
+ultralytics.settings.update(sync=False)
+torch.set_num_threads(1)
+from ultralytics.nn.autobackend import AutoBackend
+AutoBackend.warmup = lambda *_, **__: None  # it would load torchvision, which needs another PyTorch
+def plant(predictor):
+    for result in predictor.results:
+        result.update(boxes=torch.tensor([[*box_on(result.orig_img), 0.9, 0]]))
+def planted(weights, real=ultralytics.YOLO):
+    model = real("yolo11n.yaml")
+    model.overrides["imgsz"] = 64
+    model.add_callback("on_predict_postprocess_end", plant)
+    return model
+ultralytics.YOLO = planted
+"""
+
+
+def recorded_times(folder):
+    times = {}
+    for path in folder.iterdir():
+        start = datetime.strptime(path.name, PATTERN).timestamp()
+        with av.open(str(path)) as file:
+            for picture in file.decode(video=0):
+                times[number_in(picture.to_ndarray(format="bgr24"))] = start + picture.time
+    return times
+
+
+@pytest.mark.parametrize("name", ["live", "ultralytics"])
+def test_a_slow_tracker_sends_the_time_of_the_picture_that_it_saw(tmp_path, name):
+    python = sys.executable if name == "live" else tool("ultralytics", "python")
+    (tmp_path / "camera.py").write_text(RECIPES["rtsp"])
+    (tmp_path / "trackwatch_client").symlink_to(ROOT / "monitor/trackwatch/client")
+    # The script waits for the camera's address, so that its imports cost none of the video.
+    script = NUMBER + (SLOW_TRACKER if name == "live" else PLANTED_YOLO) + "print('ready')\n"
+    settings = {"YOLO_OFFLINE": "true", "YOLO_AUTOINSTALL": "false", "YOLO_CONFIG_DIR": "."}
+    with Router(features=FEATURES) as router:
+        script += recipe(name, router).replace(
+            json.dumps(f"rtsp://127.0.0.1:8554/{name}"), "input()"
+        )
+        with subprocess.Popen(
+            [python, "-uc", script],
+            cwd=tmp_path,
+            env=os.environ | settings,
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            text=True,
+        ) as tracker:
+            assert "ready\n" in tracker.stdout
+            with live_camera(tmp_path, seconds=25) as camera:
+                print(camera.url, file=tracker.stdin, flush=True)
+                frames = router.serve(until=lambda: tracker.poll() is not None)
+    assert tracker.returncode == 0
+
+    times = recorded_times(camera.folder)
+    numbers = sorted(times)
+    # After the sender's first report. Ultralytics' boxes are smoothed, so they tell less exactly.
+    late = [frame for frame in frames if frame.time > frames[0].time + 12 and frame.objects]
+    by_time = np.interp([frame.time for frame in late], [times[n] for n in numbers], numbers)
+    seen = np.array([4 * frame.objects[0].box[0] for frame in late])
+    assert len(late) > 10
+    assert np.percentile(np.abs(by_time - seen), 90) < (0.5 if name == "live" else 1)
+    if name == "live":
+        errors = [f.time - times.get(4 * f.objects[0].box[0], np.nan) for f in frames]
+        assert np.nanmedian(np.abs(errors[: len(frames) - len(late)])) < 2 / walkers.FPS
