@@ -19,8 +19,8 @@ class Requests:
     classes: tuple[Annotated[str, Meta(min_length=1)], ...] = ()
 
     def __post_init__(self) -> None:
-        if self.gap >= self.seconds:
-            raise ValueError("`gap` must be less than `seconds`")
+        if self.gap > self.seconds / 2:
+            raise ValueError("`gap` must be at most half of `seconds`")
 
 
 @dataclass(frozen=True)

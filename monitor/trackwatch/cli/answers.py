@@ -1,0 +1,82 @@
+"""The half of `labels import` that takes back requested clips."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+from pathlib import Path
+from typing import Annotated
+
+import msgspec
+import typer
+
+from trackwatch.cli.console import err, fail, out, warn
+from trackwatch.cli.remote import ask
+from trackwatch.cli.tables import print_result
+from trackwatch.formats import Reading
+from trackwatch.labelling.requests.exports import exports_at, names_a_request, request_around
+from trackwatch.model.errors import InputError
+from trackwatch.model.requests import REQUEST_ID
+
+Finished = Annotated[
+    bool,
+    typer.Option(
+        "--finished",
+        help="Take requested clips that look unfinished: their empty pictures have no objects.",
+    ),
+]
+
+
+def is_requested(file: Path, camera: str | None, clip: str | None, *, placed: bool) -> bool:
+    """A request's pictures count from 1, so placing them as other files are would be wrong.
+
+    `placed` is whether the user said where the labels go, with --run or the like.
+    """
+    if placed:
+        return False
+    if camera is None or REQUEST_ID.fullmatch(clip or ""):
+        return True
+    if file.is_dir():
+        return bool(request_around(file) or any(file.glob("*/request.json")))
+    return file.is_file() and any(map(names_a_request, exports_at(file)))
+
+
+def take_back(
+    file: Path,
+    http: str,
+    reading: Reading,
+    *,
+    camera: str | None,
+    clip: str | None,
+    finished: bool,
+    dry_run: bool,
+    as_json: bool,
+) -> None:
+    """Exits with status 2 if a task could not be read, or if none was taken."""
+    if clip is not None and not REQUEST_ID.fullmatch(clip):
+        raise InputError(f"{clip!r} is not a request; for a clip of your own, add --camera")
+    if not (exports := exports_at(file)):
+        raise InputError(f"{file} holds no labels")
+    answers = {
+        "exports": [replace(export, request=export.request or clip) for export in exports],
+        "reading": reading,
+        "camera": camera,
+        "only": clip,
+        "finished": finished,
+        "dry_run": dry_run,
+    }
+    with err.status("Taking back"):
+        taken = ask(http, "labels/answer", answers)
+    if as_json:
+        print(msgspec.json.encode({"dry_run": dry_run, **taken}).decode())
+    else:
+        for task in taken["tasks"]:
+            out.print(task["message"], soft_wrap=True)
+            for warning in task["warnings"]:
+                warn(f"{task['request']}: {warning}")
+        if len(taken["tasks"]) == 1 and taken["tasks"][0]["result"]:
+            print_result(taken["tasks"][0]["result"])
+    if not taken["succeeded"]:
+        fail(taken["message"])
+        raise typer.Exit(2)
+    if not as_json:
+        out.print(taken["message"], soft_wrap=True)
