@@ -1,6 +1,7 @@
 """The real web application on a loopback port of this process, and a real browser."""
 
 import json
+import re
 import socket
 import threading
 import urllib.error
@@ -89,3 +90,16 @@ def chromium():
     path = program("chromium")
     with sync_playwright() as playwright, playwright.chromium.launch(executable_path=path) as found:
         yield found
+
+
+@contextmanager
+def without_pictures(browser, **options):
+    """A page that asks for no video or thumbnail to be drawn. Its scripts must not fail."""
+    with browser.new_context(**options) as context:
+        context.set_default_timeout(60_000)
+        context.route(re.compile(r"/(player\.json|switch\.jpg)"), lambda route: route.abort())
+        page, faults = context.new_page(), []
+        page.on("pageerror", lambda error: faults.append(error))
+        page.on("console", lambda line: "Security Policy" in line.text and faults.append(line.text))
+        yield page
+    assert faults == []

@@ -8,6 +8,7 @@ from itertools import groupby, islice
 from operator import attrgetter
 from typing import NamedTuple
 
+from trackwatch.drift import Suspect
 from trackwatch.metrics.switches import across
 from trackwatch.model.stream import Stream
 from trackwatch.model.switches import KINDS, Listed, id_prefix, time_of_id
@@ -27,6 +28,13 @@ class Filter(NamedTuple):
     since: float = 0
     until: float = 9_999_999_999
 
+    @property
+    def timed(self) -> bool:
+        return self != Filter(self.kinds)
+
+    def admits(self, switch: Listed) -> bool:
+        return switch.kind in self.kinds and self.since <= switch.time <= self.until
+
 
 class Page(NamedTuple):
     switches: list[Listed]
@@ -39,20 +47,20 @@ class Switches:
     def __init__(
         self, catalog: Catalog, results: Results, settings: Settings, stream: Stream
     ) -> None:
-        self._catalog, self._results, self._stream = catalog, results, stream
+        self.catalog, self.results, self.stream = catalog, results, stream
         self._scoring, self._part_seconds = settings.scoring, settings.windows.part_seconds
         self._details = cache(results.details)
         self._read: dict[PartRow, list[Listed]] = {}
 
     def find(self, id_: str) -> Listed | None:
-        low, high = time_of_id(id_) - 0.001, time_of_id(id_) + 0.001
-        confirmed = (
-            s for part in self._parts(low, high, oldest_first=True) for s in self._of(part)
-        )
-        for switches in self._suspects(low, high, oldest_first=True), confirmed:
-            if found := next((switch for switch in switches if switch.id == id_), None):
-                return found
-        return None
+        time = time_of_id(id_)
+        return next((s for s in self.between(time - 0.001, time + 0.002) if s.id == id_), None)
+
+    def between(self, low: float, high: float) -> list[Listed]:
+        """In no order."""
+        parts = (part for part in self._parts(low, high, True) if part.first_time <= high)
+        confirmed = (s for part in parts if part.last_time >= low for s in self._of(part))
+        return [*self._suspects(low, high, True), *(s for s in confirmed if low <= s.time <= high)]
 
     def page(self, wanted: Filter, count: int, start: str | None, *, newer: bool = False) -> Page:
         """The switches next to `start`, nearest first: older ones, unless `newer`."""
@@ -65,8 +73,7 @@ class Switches:
             return place > mark if newer else place < mark
 
         def listed(switch: Listed) -> bool:
-            inside = switch.kind in wanted.kinds and wanted.since <= switch.time <= wanted.until
-            return inside and (not start or beyond(switch.id, start))
+            return wanted.admits(switch) and (not start or beyond(switch.id, start))
 
         found: list[Listed] = []
         horizon, searched = None, 0
@@ -81,7 +88,7 @@ class Switches:
             found += filter(listed, self._of(part))
         if "suspected" in wanted.kinds:
             suspects = filter(listed, self._suspects(low, high, newer))
-            found += islice(self._unconfirmed(suspects, wanted.kinds), count + 1)
+            found += islice(suspects, count + 1)
         found = [switch for switch in found if not horizon or beyond(horizon, switch.id)]
         found.sort(key=_id, reverse=not newer)
         return Page(found[:count], found[count - 1].id if len(found) > count else horizon)
@@ -89,18 +96,20 @@ class Switches:
     def _parts(self, low: float, high: float, oldest_first: bool) -> Iterator[PartRow]:
         """Those that may have a labelled frame within these times."""
         times = low - self._part_seconds, high + self._part_seconds
-        return self._results.ending_between(self._stream, *times, newest_first=not oldest_first)
+        return self.results.ending_between(self.stream, *times, newest_first=not oldest_first)
 
     def _of(self, part: PartRow) -> list[Listed]:
+        if part in self._read:
+            return self._read[part]
         details = self._details(part)
         switches = list(details.switches)
         if details.ends:
-            before = map(self._details, self._results.before(part, PARTS_AWAY))
+            before = map(self._details, self.results.before(part, PARTS_AWAY))
             earlier = [each.ends for each in before if each.ends][::-1]
             switches += across(earlier, details.ends, self._scoring, part.fps)
         times: dict[int, float] = {}
         if switches:
-            joined = joins.joined(self._results, *part.key, part.last_frame)
+            joined = joins.joined(self.results, *part.key, part.last_frame)
             times = dict(joined[["frame", "time"]].tolist())
         self._read[part] = [
             Listed(
@@ -114,32 +123,24 @@ class Switches:
 
     def _suspects(self, low: float, high: float, oldest_first: bool) -> Iterator[Listed]:
         found = watchers.suspects(
-            self._catalog, self._stream, low, high, newest_first=not oldest_first
+            self.catalog, self.stream, low, high, newest_first=not oldest_first
         )
         for _, group in groupby(found, lambda each: id_prefix(each[1].time)):
-            together = [
-                Listed(
-                    "",
-                    s.time,
-                    "suspected",
-                    run,
-                    None,
-                    None,
-                    s.from_id,
-                    s.to_id,
-                    None,
-                    s.frame,
-                    s.reason,
-                )
-                for run, s in group
-            ]
-            yield from sorted(map(Listed.named, together), key=_id, reverse=not oldest_first)
+            together = (_suspected(*each) for each in group)
+            yield from sorted(together, key=_id, reverse=not oldest_first)
 
-    def _unconfirmed(self, suspects: Iterator[Listed], kinds: Collection[str]) -> Iterator[Listed]:
-        """A suspicion that labels bear out is listed once, as what they show."""
-        change = attrgetter("run", "from_id", "to_id")
-        frames: dict[object, list[range]] = {}
-        for switch in (s for part in self._read.values() for s in part if s.kind in kinds):
-            gap = range(switch.after_frame or 0, switch.by_frame + 1)
-            frames.setdefault(change(switch), []).append(gap)
-        return (s for s in suspects if not any(s.by_frame in g for g in frames.get(change(s), ())))
+
+def _suspected(run: str, suspect: Suspect) -> Listed:
+    return Listed(
+        id="",
+        time=suspect.time,
+        kind="suspected",
+        run=run,
+        clip=None,
+        label_id=None,
+        from_id=suspect.from_id,
+        to_id=suspect.to_id,
+        after_frame=None,
+        by_frame=suspect.frame,
+        reason=suspect.reason,
+    ).named()

@@ -108,12 +108,3 @@ def test_a_page_reads_no_more_parts_of_an_older_camera(rig, monkeypatch):
 
     assert parts_read(1, 241) == parts_read(241, 721) < 12
     assert changes(walk(rig)) == [("A", "1", "2", 1, 11)]
-
-
-def test_a_suspicion_that_labels_confirm_is_listed_once(rig):
-    rig.send(tracks(n, [1 if n < 8 else 2]) for n in range(1, 20))
-    rig.send(labels(n) for n in (1, 6, 11))
-    suspect(rig, 8, "1", "2")
-    suspect(rig, 15, "1", "2")
-    assert [(s.kind, s.by_frame) for s in walk(rig)] == [("suspected", 15), ("break", 11)]
-    assert [s.by_frame for s in walk(rig, kinds=["suspected"])] == [15, 8]

@@ -17,3 +17,7 @@ CREATE TABLE verdicts (
     decided_at REAL NOT NULL,
     PRIMARY KEY (camera, id)
 ) WITHOUT ROWID;
+
+-- Verdicts that were changed or taken back, in the same columns.
+CREATE TABLE replaced_verdicts AS SELECT * FROM verdicts WHERE false;
+CREATE INDEX replaced_verdicts_by_id ON replaced_verdicts (camera, id);

@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from statistics import median
 
+from trackwatch.drift import SIGNALS, Sample
 from trackwatch.metrics.estimate import Interval
 from trackwatch.web.review.history import Change, Stretch
 from trackwatch.web.review.status import Scored
@@ -43,6 +44,14 @@ class Chart:
     ticks: list[float]
     bars: list[Bar]  # in order of time
     baseline: Interval | None
+
+
+@dataclass(frozen=True)
+class SignalChart:
+    x: Scale
+    y: Scale
+    ticks: list[float]
+    path: str  # for SVG, in a box of 100 by 100
 
 
 def estimate(scored: Scored | None, name: str) -> Interval | None:
@@ -85,6 +94,35 @@ def over_time(
         spare = max(LEAST_RANGE - (high - low), 0) / 2
         ticks = _ticks(max(low - spare, min(low, 0)), min(high + spare, 1))
     return Chart(x, Scale(ticks[-1], ticks[0]), ticks, sorted(bars, key=lambda b: b.left), usual)
+
+
+def signal(name: str, samples: Sequence[Sample], usual: float | None) -> SignalChart | None:
+    """A step for each sample, oldest first. Where there was no footage there is no line."""
+    if not samples:
+        return None
+    first = samples[0].since
+    x = Scale(first, max(*(sample.until for sample in samples), first + 1))
+    # One object for a few seconds can have any rate. Such a sample must not flatten the rest.
+    enough = min(1, median(sample.object_minutes for sample in samples))
+    values = [sample.values[name] for sample in samples if sample.object_minutes >= enough]
+    ticks = _ticks(0, max(*values, 2 * (usual or 0), LEAST_RANGE))
+    y = Scale(ticks[-1], ticks[0])
+    steps, end = [], -math.inf
+    for sample in samples:
+        start, level = x(sample.since), y(sample.values[name])
+        step = "L" if start - end <= NARROWEST else "M"
+        end = x(sample.until)
+        steps.append(f"{step}{start},{level}H{end}")
+    return SignalChart(x, y, ticks, "".join(steps))
+
+
+def pooled(samples: Sequence[Sample]) -> dict[str, float]:
+    """Each signal over all of the samples."""
+    minutes = sum(sample.object_minutes for sample in samples)
+    return {
+        name: sum(sample.values[name] * sample.object_minutes for sample in samples) / minutes
+        for name in (SIGNALS if minutes else ())
+    }
 
 
 def _ticks(low: float, high: float) -> list[float]:

@@ -3,22 +3,24 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Iterable
-from dataclasses import dataclass
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, replace
 from functools import cache
 from itertools import islice
 
-from trackwatch.metrics.scoring import Scoring
 from trackwatch.model.stream import Stream
 from trackwatch.scoring.switches import Filter
 from trackwatch.scoring.windows import Window
+from trackwatch.settings import Settings
 from trackwatch.store.catalog import Catalog
 from trackwatch.store.part_totals import PartTotals
 from trackwatch.store.results import PartRow, Results
+from trackwatch.web.review.onsets import NEAR_A_CHANGE_SECONDS, Beginning
 from trackwatch.web.review.status import Scored
 
 # These bound the work for a page, however old the camera is.
 MOST_PARTS = 96
+MOST_POOLED = 2000
 MOST_CHANGES = 5
 PARTS_BESIDE_A_CHANGE = 6
 
@@ -51,20 +53,24 @@ class History:
     """The newest parts within a filter's times. For one request: it remembers what it has read."""
 
     def __init__(
-        self, catalog: Catalog, results: Results, scoring: Scoring, camera: str, wanted: Filter
+        self, catalog: Catalog, results: Results, settings: Settings, camera: str, wanted: Filter
     ) -> None:
-        self._catalog, self._results, self._scoring = catalog, results, scoring
+        self._catalog, self._results, self._settings = catalog, results, settings
         self._stream, self._wanted = Stream(camera), wanted
         self._totals = cache(results.totals)
         self._findings = cache(lambda part: results.details(part).findings)
 
-    def newest(self, part_seconds: float) -> list[PartRow]:
-        """One more than MOST_PARTS, if there are so many."""
-        since, until = self._wanted.since, self._wanted.until
-        parts = self._results.ending_between(
-            self._stream, since, until + part_seconds, newest_first=True
-        )
-        return list(islice((part for part in parts if part.first_time <= until), MOST_PARTS + 1))
+    def newest(self, most: int) -> list[PartRow]:
+        return list(islice(self._in_range(), most))
+
+    def pooled(self, most: int = MOST_POOLED) -> Scored | None:
+        """The sound parts, or the newest of them."""
+        parts = list(islice((part for part in self._in_range() if part.state == "sound"), most + 1))
+        if not parts:
+            return None
+        scored = Scored.of(Window.of(self._results.pool(parts[:most]), self._settings.scoring))
+        caveat = {"newest_parts": f"Only the newest {most:,} parts of this period are pooled."}
+        return replace(scored, caveats=scored.caveats | caveat) if len(parts) > most else scored
 
     def stretch(self, parts: list[PartRow]) -> Stretch:
         return Stretch(
@@ -81,7 +87,7 @@ class History:
             groups.setdefault((part.clip, part.run), []).append(part)
         return list(map(self.stretch, groups.values()))
 
-    def changes(self) -> list[Change]:
+    def changes(self, onset: Beginning | None) -> list[Change]:
         """The newest first, each with the labelled footage nearest to it on either side."""
         versions = [*self._catalog.versions(self._stream), (math.inf, "")]
         since, until = self._wanted.since, self._wanted.until
@@ -89,9 +95,20 @@ class History:
         changes = []
         for at in inside[::-1][:MOST_CHANGES]:
             (began, previous), (time, tracker), (ended, _) = versions[at - 1 : at + 2]
+            began = max(began, time - NEAR_A_CHANGE_SECONDS)
+            ended = min(ended, time + NEAR_A_CHANGE_SECONDS)
+            if onset and onset.time > time != onset.changed_at:
+                ended = min(ended, onset.time)  # a drift that began later is not its doing
             sides = self._within(began, time, True), self._within(time, ended, False)
             changes.append(Change(time, previous, tracker, *sides))
         return changes
+
+    def _in_range(self) -> Iterator[PartRow]:
+        """The parts that reach into the filter's times, newest first."""
+        since, until = self._wanted.since, self._wanted.until
+        latest = until + self._settings.windows.part_seconds
+        parts = self._results.ending_between(self._stream, since, latest, newest_first=True)
+        return (part for part in parts if part.first_time <= until)
 
     def _within(self, since: float, until: float, newest_first: bool) -> Scored | None:
         before = math.nextafter(until, -math.inf)
@@ -100,4 +117,6 @@ class History:
         return self._scored(parts) if parts else None
 
     def _scored(self, parts: list[PartRow]) -> Scored:
-        return Scored.of(Window.of(sum(map(self._totals, parts), PartTotals()), self._scoring))
+        return Scored.of(
+            Window.of(sum(map(self._totals, parts), PartTotals()), self._settings.scoring)
+        )

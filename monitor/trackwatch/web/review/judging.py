@@ -2,10 +2,12 @@
 
 from __future__ import annotations
 
+import asyncio
 import csv
 import io
 import re
 from contextlib import closing
+from dataclasses import replace
 from datetime import UTC, datetime
 
 import msgspec
@@ -20,7 +22,8 @@ from trackwatch.store import verdicts
 from trackwatch.store.catalog import Catalog
 from trackwatch.store.database import Unwritable
 from trackwatch.web.fleet import Fleet
-from trackwatch.web.review import query, views
+from trackwatch.web.review import query, views, words
+from trackwatch.web.review.listing import Event, Listing
 
 MOST_BYTES = 1000
 # Spreadsheets that split at a semicolon or a tab start a cell in the middle of ours.
@@ -29,11 +32,14 @@ _FORMULA = re.compile(r"""(^|[;\t\r\n])(?=[\s"]*[=+\-@\uff1d\uff0b\uff0d\uff20])
 
 class Decision(msgspec.Struct):
     verdict: verdicts.Verdict | None
+    # The verdict that the sender saw. If given, another one is not overwritten.
+    previous: verdicts.Verdict | msgspec.UnsetType | None = msgspec.UNSET
 
 
 class Judging:
     def __init__(self, fleet: Fleet) -> None:
         self._fleet = fleet
+        self._deciding = asyncio.Lock()  # one decision reads and writes at a time
 
     async def decide(self, request: Request) -> Response:
         body = b""
@@ -43,10 +49,12 @@ class Judging:
         try:
             decision = msgspec.json.decode(body, type=Decision)
         except ValueError as error:
-            advice = 'Send {"verdict": "real"}, or "label_error", "unsure" or null.'
+            advice = (
+                'Send {"verdict": "real"}, or "label_error", "false_suspicion", "unsure" or null.'
+            )
             raise HTTPException(400, advice) from error
-        await run_in_threadpool(self._store, request, decision.verdict)
-        return views.json(decision)
+        async with self._deciding:
+            return await run_in_threadpool(self._store, request, decision)
 
     def download(self, request: Request) -> Response:
         text = io.StringIO()
@@ -60,18 +68,44 @@ class Judging:
         # Without the byte order mark, Excel does not read UTF-8.
         return Response(text.getvalue().encode("utf-8-sig"), 200, headers, "text/csv")
 
-    def _store(self, request: Request, verdict: verdicts.Verdict | None) -> None:
+    def _store(self, request: Request, decision: Decision) -> Response:
         with self._fleet.store() as (catalog, results):
             camera = query.camera(request, catalog)
-            switch = query.switch(
-                request, Switches(catalog, results, self._fleet.settings, Stream(camera))
-            )
+            switches = Switches(catalog, results, self._fleet.settings, Stream(camera))
+            event = query.event(request, Listing(switches))
+        if conflict := _conflict(event, decision):
+            return views.json(conflict, 409)
+        if [each.verdict for each in event.stored] != [decision.verdict]:
+            self._put(camera, event, decision.verdict)
+        return views.json({"verdict": decision.verdict})
+
+    def _put(self, camera: str, event: Event, verdict: verdicts.Verdict | None) -> None:
+        switch = event.asked if event.present else event.now or event.asked
+        old = [each.switch for each in event.stored]
+        # With its reason, it still counts as a suspicion after labels have confirmed it.
+        reason = next((each.reason for each in (switch, *old) if each.reason), None)
         # A new connection: one that is still reading cannot write once others have.
         try:
             with closing(Catalog(self._fleet.settings.data)) as catalog:
-                verdicts.put(catalog, camera, switch, verdict)
+                ids = [each.id for each in old]
+                verdicts.put(catalog, camera, replace(switch, reason=reason), verdict, ids)
         except Unwritable as error:
             raise HTTPException(503, f"The store cannot be written: {error}.") from error
+
+
+def _conflict(event: Event, decision: Decision) -> dict[str, object] | None:
+    """The stored verdict, unless the sender has seen it or wants the same."""
+    if decision.previous is msgspec.UNSET:
+        return None
+    kind = (event.now or event.asked).kind
+    held, *accepted = (
+        words.verdict_on(kind, each)
+        for each in (event.verdict, decision.previous, decision.verdict)
+    )
+    if held in accepted:
+        return None
+    when = event.stored[0].decided_at if held else None
+    return {"verdict": held, "word": held and words.VERDICTS[held], "decided_at": when}
 
 
 def _cell(value: object) -> object:

@@ -3,29 +3,36 @@
 from __future__ import annotations
 
 import time
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from typing import Any, NamedTuple
 
 from starlette.requests import Request
 
 from trackwatch.model.stream import Stream
-from trackwatch.model.switches import Listed
 from trackwatch.rendering.excerpt import Excerpt
-from trackwatch.scoring.switches import Switches
+from trackwatch.scoring.switches import Filter, Switches
 from trackwatch.service.health import Health
-from trackwatch.store import baselines, verdicts
+from trackwatch.store import baselines
 from trackwatch.store.catalog import Catalog
-from trackwatch.web.fleet import Fleet
-from trackwatch.web.review import query, search
-from trackwatch.web.review.history import MOST_PARTS, History
+from trackwatch.store.results import Results
+from trackwatch.web.fleet import CameraState, Fleet
+from trackwatch.web.review import evidence, query, search
+from trackwatch.web.review.history import MOST_PARTS, MOST_POOLED, History
+from trackwatch.web.review.listing import Listing
+from trackwatch.web.review.onsets import beginnings
+from trackwatch.web.review.places import SwitchMap
 from trackwatch.web.review.status import PROBLEMS, CameraStatus, MonitorStatus
 
 SWITCHES_A_PAGE = 24
+POOLED_FOR_THE_FLEET = 20_000  # parts, shared between the cameras
 
 
 class Content(NamedTuple):
-    data: dict[str, Any]  # the JSON, which is a promise
+    data: dict[str, Any]  # for the JSON and the template. Programs rely on its fields.
     extras: dict[str, Any]  # for the template alone
+
+    def joined(self, other: Content) -> Content:
+        return Content(self.data | other.data, self.extras | other.extras)
 
 
 class Pages:
@@ -33,72 +40,128 @@ class Pages:
         self._fleet, self._health, self._settings = fleet, health, fleet.settings
 
     def fleet(self, request: Request) -> Content:
+        now, words = time.time(), request.query_params.get("q", "")
+        wanted, problem = query.wanted(request), query.choice(request, "state", PROBLEMS)
         with self._fleet.store() as (catalog, results):
             monitor = MonitorStatus.of(self._health, catalog, results)
             states = self._fleet.states(catalog, results)
-        now, words = time.time(), request.query_params.get("q", "")
-        cameras = [CameraStatus.of(state, self._settings, now) for state in states]
-        counts = {name: sum(name in each.problems for each in cameras) for name in PROBLEMS}
-        cameras = [each for each in cameras if search.matches(each, words)]
-        if problem := query.choice(request, "state", PROBLEMS):
-            cameras = [each for each in cameras if problem in each.problems]
-        cameras.sort(key=CameraStatus.rank)
+            everyone = [CameraStatus.of(state, self._settings, now) for state in states]
+            cameras = [each for each in everyone if search.matches(each, words)]
+            cameras = [each for each in cameras if problem in (None, *each.problems)]
+            if wanted.timed:
+                most = min(POOLED_FOR_THE_FLEET // (len(cameras) or 1) + 1, MOST_POOLED)
+                for at, camera in enumerate(cameras):
+                    history = History(catalog, results, self._settings, camera.name, wanted)
+                    cameras[at] = replace(camera, in_range=history.pooled(most))
+        counts = {name: sum(name in each.problems for each in everyone) for name in PROBLEMS}
         return Content(
-            {"monitor": monitor, "cameras": cameras},
-            {"words": words, "total": len(states), "counts": counts, "to": self._settings.listen},
+            {"monitor": monitor, "cameras": sorted(cameras, key=CameraStatus.rank)},
+            {"words": words, "total": len(everyone), "counts": counts, "wanted": wanted},
         )
 
     def camera(self, request: Request) -> Content:
-        settings, wanted = self._settings, query.wanted(request)
+        wanted = query.wanted(request)
         with self._fleet.store() as (catalog, results):
             name = query.camera(request, catalog, "name")
             (state,) = self._fleet.states(catalog, results, name)
-            switches = Switches(catalog, results, settings, Stream(name))
-            page = switches.page(wanted, SWITCHES_A_PAGE, query.start(request))
-            history = History(catalog, results, settings.scoring, name, wanted)
-            newest = history.newest(settings.windows.part_seconds)
-            parts, report, summary = newest[:MOST_PARTS], state.report, state.summary
-            data = {
-                "monitor": MonitorStatus.of(self._health, catalog, results),
-                "camera": CameraStatus.of(state, settings, time.time()),
-                "signals": report.signals if report else {},
-                "usual_signals": report.usual if report else {},
-                "parts": [history.stretch([part]) for part in parts],
-                "clips": history.clips(parts),
-                "tracker_changes": history.changes(),
-                "switches": [_judged(catalog, name, switch) for switch in page.switches],
-                "older": page.rest,
-            }
-            extras = {
-                "row": state.row,
-                "unjoined_labels": state.unjoined_labels,
-                "wanted": wanted,
-                "earlier": newest[-1].last_time if len(newest) > MOST_PARTS else None,
-                "recent_clips": history.clips(summary.recent + summary.left_out if summary else []),
-                "pinned": baselines.chosen(catalog).get(name, baselines.Baseline()).until
-                is not None,
-                "recording": settings.camera(name).recording,
-                "to": settings.listen,
-            }
-        return Content(data, extras)
+            content = Content(
+                {"monitor": MonitorStatus.of(self._health, catalog, results)},
+                {
+                    "row": state.row,
+                    "unjoined_labels": state.unjoined_labels,
+                    "wanted": wanted,
+                    "recording": self._settings.camera(name).recording,
+                },
+            )
+            content = content.joined(self._scores(catalog, results, state, wanted))
+            content = content.joined(self._signals(catalog, state, wanted))
+            return content.joined(_switches(request, self._listing(catalog, results, name), wanted))
 
     def switch(self, request: Request) -> Content:
-        wanted = query.wanted(request)
+        wanted, verdict = query.wanted(request), query.verdict(request)
         with self._fleet.store() as (catalog, results):
             camera = query.camera(request, catalog)
-            switches = Switches(catalog, results, self._settings, Stream(camera))
-            switch = query.switch(request, switches)
-            newer, older = (switches.page(wanted, 1, switch.id, newer=n) for n in (True, False))
+            listing = self._listing(catalog, results, camera)
+            event = query.event(request, listing)
+            switch = query.listed(event)
+            # From where the event stands in this list, or Next would come back to it.
+            place = (switch if wanted.admits(switch) else event.asked).id
+            newer, older = (listing.page(wanted, verdict, 1, place, n) for n in (True, False))
             *_, placed = Excerpt(catalog, results, camera, switch).read()
             data = {
                 "camera": camera,
-                "switch": _judged(catalog, camera, switch) | {"frame": placed.frame},
-                "newer": newer.switches[0].id if newer.switches else None,
-                "older": older.switches[0].id if older.switches else None,
+                "switch": asdict(switch) | {"verdict": event.verdict, "frame": placed.frame},
+                "newer": newer.entries[0].switch.id if newer.entries else None,
+                "older": older.entries[0].switch.id if older.entries else None,
+                "progress": listing.progress(wanted),
+                "earlier_verdicts": [
+                    {"verdict": each.verdict, "decided_at": each.decided_at}
+                    for each in listing.earlier(event)
+                ],
             }
         recording = self._settings.camera(camera).recording
-        return Content(data, {"further": older.rest, "recording": recording})
+        return Content(data, {"asked": event.asked, "further": older.rest, "recording": recording})
+
+    def _listing(self, catalog: Catalog, results: Results, camera: str) -> Listing:
+        return Listing(Switches(catalog, results, self._settings, Stream(camera)))
+
+    def _scores(
+        self, catalog: Catalog, results: Results, state: CameraState, wanted: Filter
+    ) -> Content:
+        stream, summary = state.row.stream, state.summary
+        history = History(catalog, results, self._settings, state.name, wanted)
+        newest = history.newest(MOST_PARTS + 1)
+        parts = newest[:MOST_PARTS]
+        onsets = beginnings(
+            evidence.labelled_onset(results, stream, summary),
+            state.report.onset if state.report else None,
+            catalog.versions(stream)[1:],
+        )
+        status = CameraStatus.of(state, self._settings, time.time())
+        data = {
+            "camera": replace(status, in_range=history.pooled() if wanted.timed else None),
+            "onsets": onsets,
+            "parts": [history.stretch([part]) for part in parts],
+            "clips": history.clips(parts),
+            "tracker_changes": history.changes(onsets["labels"]),
+        }
+        recent, baseline = (summary.recent, summary.baseline) if summary else ([], [])
+        mapped = [part for part in parts if part.state == "sound"] if wanted.timed else recent
+        places = (evidence.labelled_places(catalog, results, side) for side in (mapped, baseline))
+        run = catalog.run(mapped[0].run) if mapped else None
+        chosen = baselines.chosen(catalog).get(state.name, baselines.Baseline())
+        extras = {
+            "earlier": newest[-1].last_time if len(newest) > MOST_PARTS else None,
+            "recent_clips": history.clips(recent + summary.left_out if summary else []),
+            "pinned": chosen.until is not None,
+            "labelled_map": run and SwitchMap.of(next(places), next(places), run.size),
+        }
+        return Content(data, extras)
+
+    def _signals(self, catalog: Catalog, state: CameraState, wanted: Filter) -> Content:
+        report, watched = state.report, None
+        with self._health.despite_damage():
+            watched = evidence.watcher(catalog, state.row.stream, self._settings.drift)
+        samples, suspected_map = [], None
+        if watched and report:
+            watcher, run = watched
+            samples = watcher.samples(wanted.since, wanted.until)
+            suspected_map = SwitchMap.of(*watcher.places(), run.size if run else None)
+        data = {
+            "signals": report.signals if report else {},
+            "usual_signals": report.usual if report else {},
+            "signal_history": samples,
+        }
+        return Content(data, {"suspected_map": suspected_map})
 
 
-def _judged(catalog: Catalog, camera: str, switch: Listed) -> dict[str, Any]:
-    return asdict(switch) | {"verdict": verdicts.get(catalog, camera, switch.id)}
+def _switches(request: Request, listing: Listing, wanted: Filter) -> Content:
+    page = listing.page(wanted, query.verdict(request), SWITCHES_A_PAGE, query.start(request))
+    unjudged = listing.page(wanted, "none", 1, None).entries
+    data = {
+        "switches": [asdict(each.switch) | {"verdict": each.verdict} for each in page.entries],
+        "older": page.rest,
+        "progress": listing.progress(wanted),
+        "verdicts": listing.tally(wanted),
+    }
+    return Content(data, {"unjudged": unjudged[0].switch.id if unjudged else None})

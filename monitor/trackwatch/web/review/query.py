@@ -14,9 +14,15 @@ from trackwatch.model.errors import InputError
 from trackwatch.model.switches import ID_PATTERN, KINDS, Listed
 from trackwatch.scoring.switches import Filter, Switches
 from trackwatch.store.catalog import Catalog
+from trackwatch.web.review import words
+from trackwatch.web.review.listing import Event, Listing
 
-FILTERS = ("kind", "since", "until")
+FILTERS = ("kind", "verdict", "since", "until")
 SEARCH = ("q", "state")  # of the list of cameras
+_GONE = (
+    "This switch is not listed now. Its labels may have been corrected, its footage may have"
+    " expired, or the camera is being rescored."
+)
 
 
 class UnknownCamera(HTTPException):
@@ -35,17 +41,28 @@ def camera(request: Request, catalog: Catalog, parameter: str = "camera") -> str
     return name
 
 
-def switch(request: Request, switches: Switches) -> Listed:
+def event(request: Request, listing: Listing) -> Event:
     id_ = request.query_params.get("id", "")
     if not re.fullmatch(ID_PATTERN, id_):
         raise HTTPException(400, "The address must name a switch by the id in the camera's list.")
-    if found := switches.find(id_):
+    if found := listing.event(id_):
         return found
-    raise HTTPException(
-        404,
-        "This switch is not listed now. Its labels may have been corrected, its footage may have"
-        " expired, or the camera is being rescored. A verdict on it is still in the CSV.",
-    )
+    raise HTTPException(404, _GONE)
+
+
+def listed(event: Event) -> Listed:
+    if event.now:
+        return event.now
+    kept = event.verdict and f" Its verdict, “{words.VERDICTS[event.verdict]}”, is in the CSV."
+    raise HTTPException(404, _GONE + (kept or ""))
+
+
+def switch(request: Request, switches: Switches) -> Listed:
+    return listed(event(request, Listing(switches)))
+
+
+def verdict(request: Request) -> str | None:
+    return choice(request, "verdict", ["none", *words.VERDICTS])
 
 
 def wanted(request: Request) -> Filter:

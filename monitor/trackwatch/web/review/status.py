@@ -52,6 +52,7 @@ class CameraStatus:
     drift: dict[str, Judgement]  # by source
     recent: Scored | None
     baseline: Scored | None
+    in_range: Scored | None = None  # of the times that were asked for
 
     @classmethod
     def of(cls, state: CameraState, settings: Settings, now: float) -> CameraStatus:

@@ -15,7 +15,7 @@ from starlette.requests import Request
 from starlette.responses import HTMLResponse, PlainTextResponse, Response
 from starlette.staticfiles import StaticFiles
 
-from trackwatch.web.review import charts, query, words
+from trackwatch.web.review import charts, places, query, words
 
 STATIC = Path(__file__).with_name("static")
 HEADERS = {
@@ -43,7 +43,7 @@ _templates = jinja2.Environment(
     lstrip_blocks=True,
 )
 _templates.filters.update(words.FILTERS)
-_templates.globals.update(link=link, charts=charts, text=words)
+_templates.globals.update(link=link, charts=charts, places=places, text=words)
 
 
 class Static(StaticFiles):
@@ -67,8 +67,8 @@ def page(request: Request, name: str, context: dict[str, Any], status: int = 200
     return HTMLResponse(html, status, HEADERS)
 
 
-def json(data: object) -> Response:
-    return Response(msgspec.json.encode(data), 200, HEADERS, "application/json")
+def json(data: object, status: int = 200) -> Response:
+    return Response(msgspec.json.encode(data), status, HEADERS, "application/json")
 
 
 def error_page(request: Request, error: Exception) -> Response:

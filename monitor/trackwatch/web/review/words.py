@@ -53,7 +53,23 @@ GLOSSARY = {
     "suspected": "The tracks alone suggest a switch.",
     "verdict": "A person's decision on a switch. It changes no score.",
 }
-VERDICTS = {"real": "Real", "label_error": "Label error", "unsure": "Unsure"}
+VERDICTS = {
+    "real": "Real",
+    "label_error": "Label error",
+    "false_suspicion": "False suspicion",
+    "unsure": "Unsure",
+}
+
+
+def verdict_on(kind: str, verdict: str | None) -> str | None:
+    """A suspected switch has no label to be in error, so there `label_error` means it is false."""
+    return "false_suspicion" if (kind, verdict) == ("suspected", "label_error") else verdict
+
+
+def choices(kind: str, chosen: str | None) -> list[str]:
+    """The verdicts to offer. One given before labels confirmed a suspicion stays among them."""
+    usual = ["real", "false_suspicion" if kind == "suspected" else "label_error", "unsure"]
+    return [*usual, chosen] if chosen and chosen not in usual else usual
 
 
 def number(value: float) -> str:

@@ -46,33 +46,33 @@ export async function fetchPage(address, seconds = SECONDS) {
   return page;
 }
 
-export async function refresh() {
-  const turn = ++newest;
+export function showOffline(error) {
   const notice = document.getElementById("offline");
-  try {
-    const page = await fetchPage(location.pathname + location.search);
-    if (turn !== newest) return;
-    update(document.querySelector("main"), page.querySelector("main"));
-    document.dispatchEvent(new Event("refreshed"));
-  } catch (error) {
-    if (turn !== newest) return;
-    const titles = { 401: "The token is needed again", undefined: "The monitor is not answering" };
-    notice.querySelector("h2").textContent = titles[error.status] ?? "This page cannot be refreshed";
-    notice.querySelector("span").textContent = error.message;
-    notice.hidden = false;
-    for (const age of document.querySelectorAll(".ago")) {
-      age.textContent = `at ${format(age.dataset.time, "%d %b %H:%M:%S")}`;
-    }
+  const titles = { 401: "The token is needed again", undefined: "The monitor is not answering" };
+  notice.querySelector("h2").textContent = titles[error.status] ?? "This page cannot be refreshed";
+  notice.querySelector("span").textContent = error.message;
+  notice.hidden = false;
+  for (const age of document.querySelectorAll(".ago")) {
+    age.textContent = `at ${format(age.dataset.time, "%d %b %H:%M:%S")}`;
   }
 }
 
-export function keepFresh() {
-  const ifSeen = () => document.hidden || refresh();
+export async function refresh() {
+  const turn = ++newest;
+  const address = location.pathname + location.search;
+  const page = await fetchPage(address).catch((error) => void (turn === newest && showOffline(error)));
+  if (!page || turn !== newest) return;
+  update(document.querySelector("main"), page.querySelector("main"));
+  document.dispatchEvent(new Event("refreshed"));
+}
+
+export function keepFresh(how = refresh) {
+  const ifSeen = async () => document.hidden || how();
   (function again() {
-    setTimeout(() => Promise.resolve(ifSeen()).then(again), SECONDS * 1000);
+    setTimeout(() => ifSeen().finally(again), SECONDS * 1000);
   })();
   document.addEventListener("visibilitychange", ifSeen);
-  // Back shows a copy of the page as it was left.
-  addEventListener("pageshow", ({ persisted }) => persisted && refresh());
-  if (performance.getEntriesByType("navigation")[0]?.type === "back_forward") refresh();
+  // Back shows the page as it was left, from the browser's memory or its cache.
+  addEventListener("pageshow", ({ persisted }) => persisted && how());
+  if (performance.getEntriesByType("navigation")[0]?.type === "back_forward") how();
 }

@@ -1,6 +1,7 @@
-// What every page does: local times, staying fresh, and buttons that call the monitor.
+// What every page does: local times, staying fresh, unsaved verdicts, and buttons that call the monitor.
 import { ask, say } from "./api.js";
 import { keepFresh, refresh } from "./live.js";
+import "./outbox.js";
 import { localise } from "./times.js";
 
 let calling = false;
@@ -27,4 +28,7 @@ document.addEventListener("click", ({ target }) => {
 });
 
 localise(document);
-if ("live" in document.querySelector("main").dataset) keepFresh();
+if ("live" in document.querySelector("main").dataset) {
+  keepFresh();
+  document.addEventListener("saved", refresh);
+}

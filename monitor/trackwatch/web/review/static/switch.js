@@ -1,119 +1,156 @@
-// The player, the verdict and the keys of a switch's page.
+// A switch's page: its verdict, its keys, and going to other switches.
+// Those are shown without leaving the document, so that no key is typed into a page that is going.
+import { say } from "./api.js";
+import { fetchPage, keepFresh, showOffline, update } from "./live.js";
+import { decide, listFailures, remedies, send, unsaved } from "./outbox.js";
+import { startPlayer } from "./player.js";
+
 const $ = (id) => document.getElementById(id);
-const player = $("player");
-const video = player.querySelector("video");
-const speeds = [...$("speeds").children];
-const verdicts = [...$("verdict").querySelectorAll("button")];
-const INTO_FRAME = 0.0005; // seconds; a seek to a frame's very start may show the one before
+const PLAYER_KEYS = [" ", "ArrowLeft", "ArrowRight", "m", "s"];
+const PAGE_KEYS = ["0", "1", "2", "3", "n", "p"];
+const here = () => location.pathname + location.search;
 
-async function ask(address, options) {
-  // Not relative to the page's own address, which may hold a password that fetch refuses.
-  const response = await fetch(new URL(address, location.origin + location.pathname), options);
-  if (!response.ok) throw new Error(await response.text());
-  return response.json();
+let player;
+let shownAddress;
+let outcome; // of the last save, or a change from elsewhere
+let shownFailure;
+let turn = 0; // grows with whatever makes a page that is on its way out of date
+let moving = false;
+const typed = []; // while moving
+
+function start() {
+  [shownAddress, outcome, shownFailure] = [here(), undefined, undefined];
+  player = startPlayer($("player"));
+  showVerdict();
+  listFailures();
+  linkToPrevious();
 }
 
-function press(buttons, value) {
-  for (const button of buttons) button.ariaPressed = button.value === value;
+function replaceWith(page) {
+  const focused = document.activeElement.dataset.key;
+  player.stop();
+  document.title = page.title;
+  for (const part of ["header", "main"]) document.querySelector(part).replaceWith(page.querySelector(part));
+  document.querySelector(`[data-key="${focused}"]`)?.focus();
+  start();
 }
 
-function setSpeed(value) {
-  video.defaultPlaybackRate = video.playbackRate = Number(value);
-  sessionStorage.speed = value;
-  press(speeds, value);
+/** A judged switch has left the queue, but Previous should still undo Next. */
+function linkToPrevious() {
+  if (history.state?.previous) document.querySelector('[rel="prev"]').href = history.state.previous;
 }
 
-function fail(message) {
-  $("waiting").textContent = message;
-  $("waiting").hidden = false;
-}
-
-function play({ url, numbers, times, problem }) {
-  const last = numbers.length - 1;
-  const moment = Math.max(0, numbers.findLastIndex((n) => n <= Number(player.dataset.moment)));
-  const current = () => Math.max(0, times.findLastIndex((time) => time <= video.currentTime));
-
-  function follow() {
-    $("position").value = current();
-    $("frame").textContent = $("position").ariaValueText = numbers[current()];
-    player.classList.toggle("playing", !video.paused);
+/** A button looks chosen only once the monitor has stored its verdict. */
+function showVerdict() {
+  const { target, verdict } = $("verdict").dataset;
+  const entry = unsaved()[target];
+  for (const button of $("choices").children) {
+    button.ariaPressed = button.value === verdict;
+    button.classList.toggle("pending", button.value === entry?.verdict);
   }
-
-  function goTo(index) {
-    video.pause();
-    video.currentTime = times[(index + last + 1) % (last + 1)] + INTO_FRAME;
-    follow();
-  }
-
-  if (problem) {
-    $("plain").querySelector("p").textContent = `${problem[0].toUpperCase()}${problem.slice(1)}.`;
-    $("plain").hidden = false;
-  }
-  $("position").max = last;
-  $("mark").style.setProperty("--at", moment / Math.max(last, 1));
-  $("position").oninput = () => goTo($("position").valueAsNumber);
-  $("back").onclick = () => goTo(current() - 1);
-  $("forward").onclick = () => goTo(current() + 1);
-  $("moment").onclick = () => goTo(moment);
-  // play() fails if a pause overtakes it, which is no fault.
-  $("play").onclick = video.onclick = () =>
-    video.paused ? video.play().catch(() => {}) : goTo(current());
-  video.onplay = function tick() {
-    follow();
-    if (!video.paused) requestAnimationFrame(tick);
-  };
-  video.onerror = () => fail("The video could not be played. Reload the page to draw it again.");
-  video.onloadedmetadata = () => {
-    $("waiting").hidden = true;
-    player.querySelector("fieldset").disabled = false;
-    if (matchMedia("(prefers-reduced-motion: reduce)").matches) goTo(moment);
-    else video.play().catch(() => goTo(moment));
-    // Have the next one drawn while this one is watched.
-    if (player.dataset.following) ask(player.dataset.following).catch(() => {});
-  };
-  video.src = url;
+  $("take-back").disabled = !verdict && !entry?.verdict;
+  const kept = entry?.theirs ? "" : " Your verdict is kept in this browser, and sent again.";
+  const resting = outcome ?? (verdict ? "Saved." : "No verdict yet.");
+  $("saved").textContent = entry?.problem ? `Not saved. ${entry.problem}${kept}` : entry ? "Saving…" : resting;
+  $("saved").classList.toggle("bad", Boolean(entry?.problem));
+  const failure = entry?.problem && JSON.stringify(entry);
+  if (failure !== shownFailure) $("remedies").replaceChildren(...(failure ? remedies(target, entry) : []));
+  shownFailure = failure;
 }
 
-async function decide(button) {
-  const verdict = button.ariaPressed === "true" ? null : button.value;
-  try {
-    const body = JSON.stringify({ verdict });
-    await ask($("verdict").dataset.target, { method: "PUT", body, keepalive: true });
-    press(verdicts, verdict);
-    $("saved").textContent = verdict ? "Saved. Press it again to take it back." : "Taken back.";
-    $("saved").classList.remove("bad");
-  } catch (error) {
-    $("saved").textContent = `Not saved: ${error.message}`;
-    $("saved").classList.add("bad");
+/** Choosing the same again changes nothing: only "Take back" removes a verdict. */
+function choose(button) {
+  const { target, verdict, title } = $("verdict").dataset;
+  const choice = { verdict: button.value || null, word: button.dataset.word, previous: verdict || null };
+  decide(target, { ...choice, title, page: shownAddress });
+}
+
+async function refresh() {
+  if (moving) return;
+  const mine = ++turn;
+  const page = await fetchPage(shownAddress).catch((error) => void (mine === turn && showOffline(error)));
+  if (!page || mine !== turn) return;
+  const [old, fresh] = [$("verdict").dataset, page.getElementById("verdict").dataset];
+  if (old.id !== fresh.id) return replaceWith(page);
+  if (old.verdict !== fresh.verdict && !unsaved()[old.target]) {
+    const word = $("choices").querySelector(`[value="${fresh.verdict}"]`)?.dataset.word;
+    outcome = word ? `Changed elsewhere to “${word}”.` : "Taken back elsewhere.";
   }
+  old.verdict = fresh.verdict;
+  for (const id of ["offline", "heading", "earlier", "what"]) update($(id), page.getElementById(id));
+  linkToPrevious();
+  showVerdict();
 }
 
-// Verdicts are stored in the order given, and the keys do not leave the page before that.
-let deciding = Promise.resolve();
-for (const button of verdicts) {
-  button.onclick = () => (deciding = deciding.then(() => decide(button)));
+/** Resolves to whether the keys typed meanwhile are for the page that is now shown. */
+async function open(link) {
+  const { target } = $("verdict").dataset;
+  if (unsaved()[target]?.problem) say("Trying to save the verdict first…", "pending");
+  await send(target);
+  if (unsaved()[target]) {
+    say("Still here, because this verdict is not saved.", "bad");
+    return false;
+  }
+  if (!link.pathname.endsWith("/switch")) return location.assign(link.href);
+  const address = link.pathname + link.search;
+  const page = await fetchPage(address);
+  history.pushState(link.rel === "next" ? { previous: shownAddress } : null, "", address);
+  replaceWith(page);
+  say("");
+  return true;
 }
-for (const button of speeds) button.onclick = () => setSpeed(button.value);
 
-document.addEventListener("keydown", async (event) => {
+async function move(going) {
+  moving = true;
+  turn++;
+  document.body.ariaBusy = true;
+  const arrived = await going().catch((error) => say(`That switch was not opened. ${error.message}`, "bad"));
+  moving = document.body.ariaBusy = false;
+  const keys = typed.splice(0);
+  if (arrived) keys.forEach(press);
+  else if (keys.length) $("toast").append(" The keys typed since were not used.");
+}
+
+function press(key) {
+  if (moving) typed.push(key);
+  else if (PLAYER_KEYS.includes(key)) player.press(key);
+  else document.querySelector(`[data-key="${key}"]`)?.click();
+}
+
+function onKey(event) {
   const key = event.key.length === 1 ? event.key.toLowerCase() : event.key;
   if (event.ctrlKey || event.metaKey || event.altKey) return;
-  if (key === " " && event.target.matches("button")) return;
+  if (key === " " && event.target.matches("button, summary")) return;
   if (event.repeat && !key.startsWith("Arrow")) return;
-  const slower = speeds[(speeds.findIndex((b) => b.ariaPressed === "true") + 1) % speeds.length];
-  const keyed = [...document.querySelectorAll("[data-key]")].find((c) => c.dataset.key === key);
-  const control = key === "s" ? slower : keyed;
-  if (!control) return;
+  if (!PLAYER_KEYS.includes(key) && !PAGE_KEYS.includes(key)) return;
   event.preventDefault();
-  if (control.href) {
-    const failedBefore = $("saved").matches(".bad");
-    await deciding;
-    if (!failedBefore && $("saved").matches(".bad")) return;
-  }
-  control.click();
-});
-// After a click with the mouse, the space bar should still mean pause.
-document.addEventListener("click", (event) => event.detail && event.target.closest("button")?.blur());
+  press(key);
+}
 
-setSpeed(sessionStorage.speed ?? "1");
-ask(player.dataset.source).then(play, (error) => fail(error.message));
+document.addEventListener("click", (event) => {
+  const button = event.target.closest("button");
+  if (button?.dataset.word) choose(button);
+  if (event.detail) button?.blur(); // after a click, the space bar should still mean pause
+  const link = event.target.closest("a[data-key][href]");
+  if (!link || event.ctrlKey || event.metaKey || event.shiftKey) return;
+  event.preventDefault();
+  if (!moving) move(() => open(link));
+});
+
+document.addEventListener("saved", ({ detail: { target, verdict } }) => {
+  if (target !== $("verdict").dataset.target) return;
+  $("verdict").dataset.verdict = verdict ?? "";
+  outcome = verdict ? "Saved." : "Taken back.";
+  if ($("toast").matches(".bad")) say("");
+  refresh();
+});
+document.addEventListener("outbox", showVerdict);
+document.addEventListener("discarded", () => (say(""), refresh()));
+// The browser's Back and Forward, between switches.
+addEventListener("popstate", () => here() === shownAddress || location.reload());
+
+start();
+keepFresh(refresh);
+document.addEventListener("keydown", onKey);
+window.typedEarly.forEach(onKey);
+window.typedEarly = null;

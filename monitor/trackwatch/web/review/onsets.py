@@ -1,0 +1,45 @@
+"""When a camera's drift began, and the change of tracker that came with it, if one did."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from trackwatch.drift import Onset, coinciding
+
+# Footage further from a change of tracker says little about it: too much else changes in days.
+NEAR_A_CHANGE_SECONDS = 3 * 86400
+
+
+@dataclass(frozen=True)
+class Beginning:
+    """Field names here are those of the JSON."""
+
+    time: float
+    earliest: float
+    latest: float
+    tracker: str | None  # the version that took over then, and when
+    changed_at: float | None
+
+
+def beginnings(
+    from_labels: Onset | None, from_tracks: Onset | None, changes: Sequence[tuple[float, str]]
+) -> dict[str, Beginning | None]:
+    """For each source of a judgement. `changes` are the times and versions of tracker changes."""
+    # Labels may be days apart and tracks have no gaps, so where they agree tracks know better.
+    if from_labels and from_tracks and _within(from_tracks, from_labels):
+        from_labels = from_tracks
+    return {"labels": _explained(from_labels, changes), "tracks": _explained(from_tracks, changes)}
+
+
+def _within(inner: Onset, outer: Onset) -> bool:
+    narrower = inner.latest - inner.earliest < outer.latest - outer.earliest
+    return narrower and outer.earliest <= inner.time <= outer.latest
+
+
+def _explained(onset: Onset | None, changes: Sequence[tuple[float, str]]) -> Beginning | None:
+    if onset is None:
+        return None
+    near = [change for change in changes if abs(change[0] - onset.time) <= NEAR_A_CHANGE_SECONDS]
+    changed_at, tracker = coinciding(onset, near) or (None, None)
+    return Beginning(onset.time, onset.earliest, onset.latest, tracker, changed_at)

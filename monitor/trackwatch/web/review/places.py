@@ -1,0 +1,127 @@
+"""Where in the picture switches happen, now and in the baseline, as the map draws it."""
+
+from __future__ import annotations
+
+import math
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from itertools import product
+
+from trackwatch import drift
+
+COLUMNS, ROWS = 16, 9
+AREA = 3  # the side, in cells, of the area that is marked
+LEAST_MARKED = 5  # switches; fewer fall together by chance
+LEAST_GAIN = 0.25  # in an area's share of all switches
+
+Cell = tuple[int, int]  # column, row
+
+
+@dataclass(frozen=True)
+class Picture:
+    """The area that a map shows, in the tracker's coordinates."""
+
+    left: float
+    top: float
+    width: float
+    height: float
+    whole: bool  # the tracker gave its size, so a still can lie under the map
+
+    @classmethod
+    def of(cls, size: tuple[int, int] | None, spots: Sequence[tuple[float, ...]]) -> Picture:
+        if size:
+            return cls(0, 0, *size, True)
+        xs, ys, _ = zip((0, 0, 0), *spots, strict=True)
+        width = 1.05 * max(max(xs) - min(xs), (max(ys) - min(ys)) * COLUMNS / ROWS) or 1
+        return cls(min(xs), min(ys), width, width * ROWS / COLUMNS, False)
+
+
+@dataclass(frozen=True)
+class Grid:
+    """The switches of some footage, by cell of the picture."""
+
+    counts: Mapping[Cell, float]
+    object_minutes: float
+
+    @classmethod
+    def of(cls, places: drift.Places, picture: Picture) -> Grid:
+        counts: dict[Cell, float] = defaultdict(float)
+        for x, y, switches in places.spots:
+            column = _index((x - picture.left) / picture.width, COLUMNS)
+            counts[column, _index((y - picture.top) / picture.height, ROWS)] += switches
+        return cls(counts, places.object_minutes)
+
+    @property
+    def total(self) -> float:
+        return sum(self.counts.values())
+
+    def share(self, corner: Cell) -> float:
+        """Of its switches, those in the area with this top left cell."""
+        cells = product(*(range(start, start + AREA) for start in corner))
+        return sum(self.counts.get(cell, 0) for cell in cells) / (self.total or 1)
+
+
+@dataclass(frozen=True)
+class Dot:
+    x: float  # in percent of the picture
+    y: float
+    size: float  # the largest is 1, and area is in proportion to the rate
+    count: float
+
+
+@dataclass(frozen=True)
+class SwitchMap:
+    now: Grid
+    baseline: Grid | None
+    picture: Picture
+
+    @classmethod
+    def of(
+        cls, now: drift.Places, baseline: drift.Places, size: tuple[int, int] | None
+    ) -> SwitchMap | None:
+        """None if there is nothing to show."""
+        if not (now.object_minutes and (spots := [*now.spots, *baseline.spots])):
+            return None
+        picture = Picture.of(size, spots)
+        before = Grid.of(baseline, picture) if baseline.object_minutes else None
+        return cls(Grid.of(now, picture), before, picture)
+
+    def dots(self, side: Grid) -> list[Dot]:
+        """Both sides are on one scale of switches per object-minute, however long each is."""
+        sides = filter(None, (self.now, self.baseline))
+        most = max((n / s.object_minutes for s in sides for n in s.counts.values()), default=0)
+        return [
+            Dot(
+                round(100 * (column + 0.5) / COLUMNS, 2),
+                round(100 * (row + 0.5) / ROWS, 2),
+                round(math.sqrt(count / side.object_minutes / most), 2),
+                count,
+            )
+            for (column, row), count in sorted(side.counts.items())
+            if count
+        ]
+
+    def hotspot(self) -> Cell | None:
+        """The corner of the area whose share grew most, if the switches have gathered there."""
+        now, before = self.now, self.baseline
+        if before is None:
+            return None
+        # Where the baseline has few switches, its shares are little better than even ones.
+        weight = before.total / (before.total + LEAST_MARKED)
+        even = AREA**2 / (COLUMNS * ROWS)
+
+        def gain(corner: Cell) -> float:
+            return now.share(corner) - weight * before.share(corner) - (1 - weight) * even
+
+        def middle(corner: Cell) -> float:
+            return now.counts.get((corner[0] + AREA // 2, corner[1] + AREA // 2), 0)
+
+        corners = product(range(COLUMNS - AREA + 1), range(ROWS - AREA + 1))
+        best = max(corners, key=lambda corner: (gain(corner), middle(corner)))
+        enough = round(now.share(best) * now.total) >= LEAST_MARKED
+        return best if enough and gain(best) >= LEAST_GAIN else None
+
+
+def _index(fraction: float, cells: int) -> int:
+    return min(max(math.floor(fraction * cells), 0), cells - 1)
