@@ -48,6 +48,7 @@ def routes(fleet: Fleet, health: Health) -> list[BaseRoute]:
         *page("/", "fleet", pages.fleet),
         *page("/camera", "camera", pages.camera, sections),
         *page("/switch", "switch", pages.switch),
+        Route("/runbook", lambda request: views.page(request, "runbook", {})),
         Route("/api/verdict", judging.decide, methods=["PUT"]),
         Route("/verdicts.csv", judging.download),
         Route("/switch.mp4", media.video),
