@@ -131,13 +131,14 @@ def test_pages_have_the_numbers_of_metrics_and_none_without_evidence(fleet):
     [
         ("upgraded", r"Labels confirm .* IDF1 went from \d+\.\d to \d+\.\d.* to v2\."),
         ("odd", r"usual level: jumps\. No labels confirm it"),
-        ("scaled", r"Do not trust the scores of clip “clip”.*--label-scale"),
+        ("scaled", r"Do not trust the scores of clip “clip”.*scaled by 2.*No scores"),
         ("no-tracks", r"No frames have come.*1 labelled frame is not scored"),
         ("unlabelled", r"No labelled footage, so no scores"),
     ],
 )
 def test_a_camera_says_what_is_wrong_before_anything_else(fleet, name, says):
-    assert re.search(says, html(fleet, "/camera", name=name).text.partition("Signals")[0])
+    text = html(fleet, "/camera", name=name).text.partition("Signals")[0]
+    assert re.search(says, text), text
 
 
 def test_every_cause_of_drift_has_its_words():

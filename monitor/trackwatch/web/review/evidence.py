@@ -70,4 +70,4 @@ def labelled_places(catalog: Catalog, results: Results, parts: Sequence[PartRow]
 
 def _boxes(labels: Frames, label_id: str, frames: tuple[int, int]) -> Floats:
     named = np.array([name == label_id for name in labels.id_names], bool)
-    return labels.boxes[named[labels.ids] & np.isin(labels.row_frames, frames)]
+    return labels.boxes.compress(named[labels.ids] & np.isin(labels.row_frames, frames), axis=0)

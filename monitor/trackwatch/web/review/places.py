@@ -58,7 +58,8 @@ class Grid:
 
     def share(self, corner: Cell) -> float:
         """Of its switches, those in the area with this top left cell."""
-        cells = product(*(range(start, start + AREA) for start in corner))
+        left, top = corner
+        cells = product(range(left, left + AREA), range(top, top + AREA))
         return sum(self.counts.get(cell, 0) for cell in cells) / (self.total or 1)
 
 
