@@ -20,6 +20,7 @@ COMMANDS = (
     "overlay",
     "labels",
     "export",
+    "shadows",
     "baseline",
     "keys",
     "backup",

@@ -12,6 +12,7 @@ import typer
 from trackwatch.cli import benchmark
 from trackwatch.cli.console import err, out, warn
 from trackwatch.cli.inputs import with_reading
+from trackwatch.cli.remote import Http, ask
 from trackwatch.cli.scoring import with_scoring
 from trackwatch.cli.tables import Result, count, percent, print_settings, print_table, printable
 from trackwatch.formats import Reading
@@ -21,8 +22,10 @@ from trackwatch.metrics.scoring import Scoring
 from trackwatch.model.errors import InputError
 from trackwatch.scoring.comparison import compare_paths
 from trackwatch.scoring.difference import HEADLINES, points
+from trackwatch.settings import DEFAULT_HTTP
 
 _SWITCHES_SHOWN = 5
+_PLACES = "sequence", "camera", "label_id"
 _JUDGEMENTS = {"unknown": "not yet known"}
 
 
@@ -41,6 +44,17 @@ def command(
             help="Files or benchmark folders, as `trackwatch evaluate` takes them.",
         ),
     ] = None,
+    camera: Annotated[
+        str | None,
+        typer.Option(metavar="NAME", help="In place of files: this camera's shadows in a monitor."),
+    ] = None,
+    shadow: Annotated[
+        str | None,
+        typer.Option(
+            metavar="NAME", help="Only this shadow. Without --camera, pooled over its cameras."
+        ),
+    ] = None,
+    http: Http = DEFAULT_HTTP,
     fail_if_worse: Annotated[
         float | None,
         typer.Option(
@@ -61,15 +75,27 @@ def command(
     Two outputs: `trackwatch compare labels.xml old.txt new.txt --label-every 60`
 
     A benchmark, in CI: `trackwatch compare gt/ trackers/old trackers/new --fail-if-worse 1`
+
+    Shadows against production: `trackwatch compare --camera gate-2`
     """
     if fail_if_worse is not None and not 0 <= fail_if_worse < math.inf:
         raise InputError(f"--fail-if-worse takes points, 0 or more, not {fail_if_worse:g}")
-    if not paths or len(paths) < 2:
-        raise InputError("give the labels, the first tracker's output, and at least one other's")
-    own_rules, run = benchmark.uses_own_rules(context), benchmark.run_with_progress
-    result = compare_paths(
-        paths[0], paths[1:], reading, scoring, choice, own_rules=own_rules, run=run
-    ).as_dict()
+    if camera is not None or shadow is not None:
+        if paths or (reading, scoring, choice) != (Reading(), Scoring(), Choice()):
+            raise InputError(
+                "--camera and --shadow ask a monitor, which scores by its own settings; leave out "
+                "the files, and the options for reading and scoring them"
+            )
+        result = ask(http, "shadows/compare", {"camera": camera, "shadow": shadow})
+    elif paths and len(paths) > 1:
+        own_rules, run = benchmark.uses_own_rules(context), benchmark.run_with_progress
+        result = compare_paths(
+            paths[0], paths[1:], reading, scoring, choice, own_rules=own_rules, run=run
+        ).as_dict()
+    else:
+        raise InputError(
+            "give the labels, the first tracker's output, and at least one other's; or --camera"
+        )
     for message in result["warnings"]:
         warn(message)
     if as_json:
@@ -128,7 +154,7 @@ def _print_switches(title: str, switches: list[Result]) -> None:
         return
     rows = [
         [
-            printable(" ".join(filter(None, (switch.get("sequence"), switch["label_id"])))),
+            printable(" ".join(switch[key] for key in _PLACES if key in switch)),
             f"{printable(switch['from_id'])} to {printable(switch['to_id'])}",
             switch["kind"],
             str(switch["frame"]),

@@ -22,6 +22,11 @@ from trackwatch.model.errors import InputError
 
 _RULES: dict[str, Rules] = {"MOT15": "plain", "MOT16": "mot17", "MOT17": "mot17", "MOT20": "mot20"}
 
+# `trackwatch export` writes this file beside gt/. Its labels follow MOT17's rules. With video they
+# are sparse, and a frame that is labelled and empty has a row that nothing can match.
+EXPORT_INDEX = "parts.json"
+LABELLED_AND_EMPTY = "{},0,-9,-9,1,1,0,9,0\n"
+
 
 @dataclass(frozen=True)
 class Choice:
@@ -45,6 +50,7 @@ class BenchmarkSequence:
     labels: Path | None  # None if the sequence map names it but it is not there
     tracks: dict[str, Path]  # by tracker, for those that have it
     rules: Rules  # those of the benchmark that its name or its folder's name begins with
+    sparse: bool  # only the frames that have rows are labelled
 
 
 @dataclass(frozen=True)
@@ -90,12 +96,15 @@ def find_benchmark(labels: str | Path, tracks: Sequence[str | Path], choice: Cho
     for tracker, files in trackers.items():
         if lost := [name for name in names if name not in files]:
             missing.append(f"tracker {tracker} has no file for {', '.join(lost)}")
+    exported = (_absolute(folder).parent / EXPORT_INDEX).is_file()
+    usual = _RULES.get(split[:5].upper(), "mot17" if exported else "plain")
     sequences = [
         BenchmarkSequence(
             name,
             present.get(name),
             {tracker: files[name] for tracker, files in trackers.items() if name in files},
-            _RULES.get(name[:5].upper()) or _RULES.get(split[:5].upper(), "plain"),
+            _RULES.get(name[:5].upper(), usual),
+            sparse=exported and "\nsparse=1" in _info(folder / name),
         )
         for name in names
     ]
@@ -110,6 +119,11 @@ def _folders(folder: Path) -> list[Path]:
 def _labels_in(sequence: Path) -> Path | None:
     places = sequence / "gt" / "gt.txt", sequence / "gt.txt"
     return next((path for path in places if path.is_file()), None)
+
+
+def _info(sequence: Path) -> str:
+    with inside(path := sequence / "seqinfo.ini"):
+        return text_of(read_bytes(path)) if path.is_file() else ""
 
 
 def _lost_labels(folder: Path, trackers: dict[str, dict[str, Path]]) -> bool:

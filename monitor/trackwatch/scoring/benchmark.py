@@ -123,14 +123,15 @@ def settings_of(
 def pairs_of(job: Job, outcome: Outcome[Any]) -> Iterator[tuple[str, Pair]]:
     """Each tracker's files. Every frame counts as labelled, as in TrackEval, unless few are."""
     labels, reading = job.sequence.labels or "", job.reading
-    dense = replace(reading, label_every=reading.label_every or 1)
+    assumed = not (reading.label_every or job.sequence.sparse)
+    usual = replace(reading, label_every=1) if assumed else reading
     paths = list(job.sequence.tracks.values())
-    pairs = read_pairs(labels, paths, dense)
+    pairs = read_pairs(labels, paths, usual)
     for done, (tracker, tracks) in enumerate(job.sequence.tracks.items(), 1):
         try:
             pair = next(pairs)
             with_boxes = pair.labels.numbers[pair.labels.counts > 0]
-            if not reading.label_every and len(with_boxes) > 1 and np.diff(with_boxes).min() > 1:
+            if assumed and len(with_boxes) > 1 and np.diff(with_boxes).min() > 1:
                 pair = read_pair(labels, tracks, reading)
                 pair.warnings.append(
                     f"{labels}: no two neighbouring frames have boxes, so only the frames with "
@@ -140,7 +141,7 @@ def pairs_of(job: Job, outcome: Outcome[Any]) -> Iterator[tuple[str, Pair]]:
                 require_confidences(pair, tracks)
         except InputError as error:
             outcome.errors += {str(error)} - set(outcome.errors)
-            pairs = read_pairs(labels, paths[done:], dense)
+            pairs = read_pairs(labels, paths[done:], usual)
             continue
         outcome.warnings += [text for text in pair.warnings if text not in outcome.warnings]
         yield tracker, pair

@@ -32,6 +32,11 @@ class Difference:
         return differences_of(self.totals)
 
     @property
+    def intervals(self) -> dict[str, Interval]:
+        """By TrackEval's name of the score. One that either tracker lacks is absent."""
+        return self._found.intervals
+
+    @property
     def hota(self) -> Interval | None:
         return self._found.intervals.get("HOTA")
 

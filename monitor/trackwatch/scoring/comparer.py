@@ -1,0 +1,168 @@
+"""Keeps each shadow's comparison with production in step with the scored parts."""
+
+from __future__ import annotations
+
+import logging
+import time
+from collections.abc import Iterator
+from dataclasses import asdict
+from typing import NamedTuple
+
+import numpy as np
+
+from trackwatch.labelling.reading import stored_labels
+from trackwatch.metrics.estimate import Presence, span_of, switch_moment
+from trackwatch.metrics.paired import DifferingSwitch, differing_switches, pair_parts, score_part
+from trackwatch.metrics.scoring import Scoring
+from trackwatch.metrics.screening import confident
+from trackwatch.model.errors import InputError
+from trackwatch.model.frames import Floats, Frames
+from trackwatch.model.switches import Listed
+from trackwatch.scoring.cached_part import Outdated
+from trackwatch.scoring.time_budget import TimeBudget
+from trackwatch.store import comparisons, joins
+from trackwatch.store.catalog import Catalog
+from trackwatch.store.comparisons import Change, Compared, Differing
+from trackwatch.store.database import Damaged, Unwritable
+from trackwatch.store.joins import Joined
+from trackwatch.store.results import PartKey, PartRow, Results
+from trackwatch.store.tracks import StoredTracks
+
+log = logging.getLogger(__name__)
+
+_PARTS_A_STEP = 64
+_LEAST_HOLE = 0.25  # seconds without a frame of the other tracker that still count as covered
+
+
+class _Side(NamedTuple):
+    part: PartRow
+    labels: Frames  # those that both sides have, in this one's frame numbers
+    tracks: Frames
+
+
+class Comparer:
+    """It has a time budget of its own, so that shadows take nothing from production's estimates."""
+
+    def __init__(self, catalog: Catalog, results: Results, scoring: Scoring) -> None:
+        self._catalog, self._results, self._scoring = catalog, results, scoring
+        self._budget = TimeBudget()
+
+    def step(self, busy: set[str]) -> None:
+        """The cameras in `busy` wait: their joins are ahead of their parts."""
+        # A label changes a part of production and one of a shadow; one comparison serves both.
+        made: dict[tuple[PartKey, PartKey], Compared | None] = {}
+        for key, camera in comparisons.waiting(self._results, _PARTS_A_STEP):
+            if camera in busy:
+                continue
+            pairs = self._pairs_of(key)
+            if missing := [pair for pair in pairs if (pair[0].key, pair[1].key) not in made]:
+                if not self._budget.left():
+                    continue
+                began = time.monotonic()
+                try:
+                    made |= {(a.key, b.key): self._compare_or_log(a, b) for a, b in missing}
+                except Outdated:
+                    continue
+                finally:
+                    self._budget.spend(time.monotonic() - began)
+            with self._results.transaction():
+                found = (made[first.key, other.key] for first, other in pairs)
+                comparisons.replace(self._results, key, filter(None, found))
+
+    def _pairs_of(self, key: PartKey) -> list[tuple[PartRow, PartRow]]:
+        """Production's part and a shadow's, where one is this part and both are sound."""
+        part = self._results.part(key)
+        if part is None or part.state != "sound":
+            return []
+        others = comparisons.counterparts(self._results, part)
+        return [(o, part) if part.shadow else (part, o) for o in others if o.state == "sound"]
+
+    def _compare_or_log(self, production: PartRow, shadow: PartRow) -> Compared | None:
+        try:
+            return self._compare(production, shadow)
+        except (Outdated, Unwritable):
+            raise
+        except Exception as error:
+            # The same parts would come up again after a restart, and stop all scoring for good.
+            surprise = not isinstance(error, InputError | Damaged)
+            log.error("cannot compare %s: %s", shadow.stream, error, exc_info=surprise)
+            return None
+
+    def _compare(self, production: PartRow, shadow: PartRow) -> Compared | None:
+        parts, scoring = (production, shadow), self._scoring
+        joined = _in_common(*(joins.joined(self._results, *p.key, p.last_frame) for p in parts))
+        if not len(joined[0]):
+            return None
+        first, other = map(self._read, parts, joined)
+        sides = _covered_by(first, other), _covered_by(other, first)
+        ours, theirs = (
+            score_part(
+                labels,
+                tracks,
+                Presence.of(tracks, scoring),
+                span_of(labels.numbers),
+                p.fps,
+                scoring,
+            )
+            for p, labels, tracks in sides
+        )
+        mended, added = differing_switches(ours.matching, theirs.matching)
+        switches = [
+            *self._listed(mended, "mended", sides[0], sides[1]),
+            *self._listed(added, "added", sides[1], sides[0]),
+        ]
+        return Compared(production, shadow, pair_parts(ours, theirs, scoring), switches)
+
+    def _read(self, part: PartRow, joined: Joined) -> _Side:
+        run = self._catalog.run(part.run)
+        if run is None or len(labels := stored_labels(self._catalog, run, joined)) < len(joined):
+            raise Outdated
+        tracks = StoredTracks(self._catalog).tracks(run, *span_of(labels.numbers))
+        if not np.isin(labels.numbers, tracks.numbers).all():
+            raise InputError("some of its tracks cannot be read")
+        return _Side(part, labels, tracks)
+
+    def _listed(
+        self, switches: list[DifferingSwitch], change: Change, own: _Side, other: _Side
+    ) -> Iterator[Differing]:
+        tracks, part = confident(own.tracks, self._scoring), own.part
+        for switch in switches:
+            at = int(own.labels.numbers.searchsorted(switch.by_frame))
+            facts = asdict(switch)
+            followed, when = facts.pop("followed"), float(_times(own.labels)[at])
+            yield Differing(
+                Listed("", when, run=part.run_name, clip=part.clip, reason=None, **facts).named(),
+                change,
+                frame=switch_moment(switch, own.labels, tracks),
+                followed=followed,
+                clip_id=part.clip_id,
+                run=part.run,
+                other_run=other.part.run,
+                other_frame=int(other.labels.numbers[at]),
+            )
+
+
+def _in_common(first: Joined, other: Joined) -> tuple[Joined, Joined]:
+    """The labels that both have, as far as both have them in the same order."""
+    _, ours, theirs = np.intersect1d(first["label"], other["label"], return_indices=True)
+    order = ours.argsort()
+    ours, theirs = ours[order], theirs[order]
+    rising = theirs == np.maximum.accumulate(theirs)
+    return first[ours[rising]], other[theirs[rising]]
+
+
+def _covered_by(side: _Side, other: _Side) -> _Side:
+    """Without the unlabelled frames that the other tracker has no frame near."""
+    own, theirs = (_times(each.tracks.only(each.labels.numbers)) for each in (side, other))
+    # Each may have its own lag, and the labelled frames show the difference.
+    times = _times(side.tracks)
+    times = times + np.interp(side.tracks.numbers, side.labels.numbers, theirs - own)
+    known = np.sort(_times(other.tracks))
+    reach = max(_LEAST_HOLE, float(np.median(np.diff(known))) if len(known) > 1 else 0)
+    near = known.searchsorted(times + reach, "right") > known.searchsorted(times - reach)
+    return side._replace(tracks=side.tracks.take(np.flatnonzero(near)))
+
+
+def _times(frames: Frames) -> Floats:
+    assert frames.times is not None  # stored frames always have them
+    return frames.times
