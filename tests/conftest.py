@@ -12,7 +12,7 @@ settings.load_profile("seeded")
 def pytest_collection_modifyitems(items):
     """The longest tests go first, so that no worker is left alone with them at the end."""
     items.sort(
-        key=lambda item: (item.path.name != "test_faults.py", item.path.parent.name != "system")
+        key=lambda item: (item.path.name != "test_kills.py", item.path.parent.name != "system")
     )
 
 

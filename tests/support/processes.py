@@ -9,8 +9,12 @@ import time
 import urllib.error
 import urllib.request
 from contextlib import suppress
+from pathlib import Path
 
+import psutil
 from prometheus_client.parser import text_string_to_metric_families
+
+from tests.support.needs import missing, program
 
 TRACKWATCH = [sys.executable, "-m", "trackwatch"]
 # Each test process counts through ports of its own, below those that the system hands out, so that
@@ -74,7 +78,8 @@ class Scrape:
 class Monitor:
     """`trackwatch serve` on free ports, as a context manager. `settings` is TOML text."""
 
-    def __init__(self, folder, settings=""):
+    def __init__(self, folder, settings="", program=TRACKWATCH):
+        self.program = program
         folder.mkdir(parents=True, exist_ok=True)
         self.data = folder / "data"
         self.log = folder / "serve.log"
@@ -90,7 +95,7 @@ class Monitor:
         arguments += ["--listen", self.endpoint, "--http", self.http]
         with self.log.open("a") as log:
             self.process = subprocess.Popen(
-                [*wrapper, *TRACKWATCH, "serve", *arguments], stdout=log, stderr=log, **options
+                [*wrapper, *self.program, "serve", *arguments], stdout=log, stderr=log, **options
             )
         if wait:
             wait_for(self._up, what="the monitor to start")
@@ -99,6 +104,14 @@ class Monitor:
     def _up(self):
         assert self.process.poll() is None, self.log.read_text()
         return fetch(f"{self.url}/healthz")
+
+    def child(self, name):
+        """One of its processes. They are started in this order."""
+        children = psutil.Process(self.process.pid).children()
+        spawned = sorted(
+            (c for c in children if "spawn_main" in str(c.cmdline())), key=lambda c: c.pid
+        )
+        return spawned[("archiver", "scorer", "web").index(name)]
 
     def stop(self):
         self.process.terminate()
@@ -125,3 +138,31 @@ class Monitor:
 
     def __exit__(self, *_):
         self.stop()
+
+
+def gone(processes):
+    def running(process):
+        with suppress(psutil.NoSuchProcess):
+            return process.status() != psutil.STATUS_ZOMBIE
+
+    return wait_for(lambda: not any(map(running, processes)), what="the processes to end")
+
+
+def start_on_small_disk(monitor, megabytes):
+    """Returns the data folder as this process can reach it."""
+    monitor.data.mkdir()
+    # A small disk that only the monitor's processes can see, and that ends with them.
+    mount = f'mount -t tmpfs -o size={megabytes}m tmpfs "$0" && exec "$@"'
+    on_small_disk = [
+        program("unshare"),
+        "--map-root-user",
+        "--mount",
+        "sh",
+        "-c",
+        mount,
+        monitor.data,
+    ]
+    if subprocess.run([*on_small_disk, "true"], capture_output=True).returncode:
+        missing("needs to mount a tmpfs in a namespace of its own")
+    monitor.start(on_small_disk)
+    return Path(f"/proc/{monitor.process.pid}/root{monitor.data}")

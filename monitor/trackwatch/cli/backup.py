@@ -23,6 +23,6 @@ def command(
     """
     with progress() as bar:
         damaged = back_up(data, target, partial(bar.track, description="Copying tracks"))
-    for path in damaged:
-        warn(f"{path} is damaged and was not copied")
+    for error in damaged:
+        warn(f"{error}, so the backup lacks some of its tracks")
     out.print(f"Backed up {data} to {target}.")

@@ -1,0 +1,104 @@
+"""Faults that need the real processes: a full disk, a stopped process, and the order of syncs."""
+
+import os
+import re
+from contextlib import suppress
+
+import psutil
+
+from tests.support.dealer import Dealer
+from tests.support.needs import program
+from tests.support.processes import Monitor, start_on_small_disk, trackwatch, wait_for
+from tests.support.rig import START, labels, scores, stream, tracks
+
+
+def test_retention_frees_a_full_disk_whose_every_file_has_labels(tmp_path):
+    # Files close after 2 s, and are due after 16.
+    monitor = Monitor(tmp_path, f"retention.days = {16 / 86400}")
+    data = start_on_small_disk(monitor, 12)
+    sent, _ = stream(12_000)
+    try:
+        with Dealer(monitor.endpoint) as dealer:
+            for start in range(0, 12_000, 4000):
+                assert dealer.deliver(sent[start : start + 4000]) == []
+                labelled = [labels(start + n, (1, 2, 3, 4), clip=f"{start}") for n in (1, 2, 3900)]
+                assert dealer.deliver(labelled) == []
+            monitor.settled("labelled_frames", 9, window="all")
+            with suppress(OSError), (data / "ballast").open("wb", buffering=0) as file:
+                while True:
+                    file.write(bytes(1024))
+            wait_for(lambda: monitor.scrape().get("stored_frames") < 4000, 120, "room to be made")
+            assert wait_for(lambda: dealer.answers(dealer.post([tracks(12_001)]), 2))
+            assert monitor.scrape().get("labelled_frames", window="all") == 9
+    finally:
+        assert monitor.stop() == 0
+
+
+def test_a_stopped_archiver_is_noticed_and_replaced(tmp_path):
+    with Monitor(tmp_path) as monitor, Dealer(monitor.endpoint) as dealer:
+        (archiver := monitor.child("archiver")).suspend()
+        assert dealer.deliver([tracks(n, range(3), time=START + n) for n in range(400)]) == []
+        wait_for(lambda: monitor.scrape().get("process_idle_seconds", process="archiver") > 5)
+        wait_for(lambda: monitor.scrape().get("process_restarts_total", process="archiver"), 120)
+        monitor.settled("identity_drift", 0, source="tracks")
+        assert not archiver.is_running()
+    assert "the archiver has been stalled" in monitor.log.read_text()
+
+
+def test_scores_that_are_damaged_under_a_running_monitor_are_computed_again(tmp_path):
+    sent, labelled = stream(300)
+    with Monitor(tmp_path) as monitor, Dealer(monitor.endpoint) as dealer:
+        assert dealer.deliver(sent + labelled[:30]) == []
+        monitor.settled("labelled_frames", 30, window="all")
+    with monitor, Dealer(monitor.endpoint) as dealer:
+        path = monitor.data / "scores.sqlite"
+        with path.open("r+b") as file:
+            file.seek(4096)
+            file.write(bytes(path.stat().st_size - 4096))
+        assert "scores.sqlite is damaged" in trackwatch("check", monitor.data, status=1).stdout
+        assert dealer.deliver(labelled[30:]) == []
+        assert scores(monitor.settled("labelled_frames", 60, window="all"))
+        assert monitor.scrape().get("store_damaged_files") == 0
+        assert "is sound" in trackwatch("check", "--data", monitor.data).stdout
+    assert "scores.sqlite is damaged" in monitor.log.read_text()
+
+
+def test_data_is_synced_before_it_is_acknowledged_or_moved(tmp_path):
+    monitor, trace = Monitor(tmp_path), tmp_path / "trace"
+    calls = "trace=pwrite64,fsync,fdatasync,sendto,rename,renameat,renameat2,unlink,unlinkat"
+    monitor.start(
+        [program("strace"), "-f", "--seccomp-bpf", "-y", "-s", "4200", "-e", calls, "-o", trace]
+    )
+    (receiver,) = psutil.Process(monitor.process.pid).children()
+    try:
+        with Dealer(monitor.endpoint) as dealer:
+            for n in range(1, 4):
+                assert dealer.deliver([tracks(n, [f"marked-{n}"])]) == []
+            assert dealer.deliver([labels(1, ["marked-4"])]) == []
+        wait_for(lambda: list((monitor.data / "tracks").glob("*.sqlite")))
+    finally:
+        receiver.terminate()
+        monitor.process.wait(60)
+    lines = trace.read_text().splitlines()
+
+    def first(pattern, after=0):
+        return next(at for at in range(after, len(lines)) if re.search(pattern, lines[at]))
+
+    log = r"\(\d+<[^>]*catalog\.sqlite-wal>"
+    for n in range(1, 5):
+        written = first(rf"^{receiver.pid} +pwrite64{log}.*marked-{n}")
+        synced = first(rf"^{receiver.pid} +f(data)?sync{log}", written)
+        assert synced < first(rf'sendto.*acks\\":\[{n}\]')
+
+    # The archiver's next write to the catalog is the one that drops the acknowledged copy.
+    file, folder = (
+        r"\(\d+<[^>]*00000001\.sqlite>",
+        rf"\(\d+<{os.path.realpath(monitor.data)}/tracks>",
+    )
+    renamed = first(r"rename.*00000001\.draft")
+    archiver, written = lines[renamed].split()[0], first(rf"pwrite64{file}", renamed)
+    dropped = first(rf"^{archiver} +pwrite64{log}", written)
+    committed = first(r"unlink.*00000001\.sqlite-journal", written)
+    assert first(rf"f(data)?sync{folder}", renamed) < written
+    assert first(rf"f(data)?sync{file}", written) < committed
+    assert first(rf"f(data)?sync{folder}", committed) < dropped
