@@ -35,7 +35,7 @@ def test_a_stored_sample_opens_and_carries_on(tmp_path, version):
     assert floor.boxes.tolist() == [[0.25, 1, 0.25, 1]]
     assert [name for _, name in old.catalog.versions(Stream("gate"))] == ["v1", "v2"]
     assert baselines.chosen(old.catalog) == {"gate": (START, START + 30)}
-    assert verdicts.get(old.catalog, "gate", "sample") == "label_error"
+    assert [row["verdict"] for row in verdicts.rows(old.catalog, "gate")] == ["label_error"]
     watcher = Watcher.load(
         watchers.checkpoint(old.catalog, Stream("gate")).state, old.settings.drift
     )
