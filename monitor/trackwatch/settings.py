@@ -43,6 +43,7 @@ class Windows:
 class Retention:
     days: Positive = 14
     gigabytes: Positive = 100
+    shadow_days: Positive = 14
 
     @property
     def seconds(self) -> float:

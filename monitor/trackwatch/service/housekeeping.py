@@ -9,7 +9,7 @@ from trackwatch.service.health import Health
 from trackwatch.service.reserve import Reserve
 from trackwatch.service.retention import expire
 from trackwatch.settings import Settings
-from trackwatch.store import changes, clips, pending
+from trackwatch.store import changes, clips, expiry, pending
 from trackwatch.store.archive import Archive
 from trackwatch.store.catalog import Catalog
 from trackwatch.store.database import Damaged, Unwritable
@@ -34,7 +34,8 @@ class Housekeeping:
     def tidy(self) -> bool:
         """Returns whether more is due. Damage that stops one chore stops no other."""
         more = False
-        for chore in (self._expire, self._purge, self._look_for_repairs, self._shrink):
+        expiring = self._expire, self._expire_shadows
+        for chore in (*expiring, self._purge, self._look_for_repairs, self._shrink):
             with self._health.despite_damage():
                 more |= bool(chore())
         return more
@@ -65,6 +66,13 @@ class Housekeeping:
         self._archive.sweep()
         self.close_full_files()
         return expire(self._catalog, self._settings)
+
+    def _expire_shadows(self) -> None:
+        days = self._settings.retention.shadow_days
+        for shadow in expiry.silent_shadows(self._catalog, time.time() - days * 86400):
+            log.info("shadow %r of camera %r expired (retention.shadow_days)", *shadow[::-1])
+            with self._catalog.transaction():
+                expiry.remove_shadow(self._catalog, shadow)
 
     def _purge(self) -> bool:
         changes.forget(self._catalog, self._results.last_change())

@@ -83,6 +83,11 @@ def forget_empty_runs(catalog: Catalog, stream: Stream, remembered: int) -> None
     )
 
 
+def silent_shadows(catalog: Catalog, since: float) -> list[Stream]:
+    query = "SELECT camera, shadow FROM streams WHERE shadow != '' AND last_frame_at < ?"
+    return list(map(Stream._make, catalog.db.rows(query, since)))
+
+
 def remove_shadow(catalog: Catalog, shadow: Stream) -> None:
     """Its chunks stay on the disk, unread, until their files expire."""
     assert shadow.shadow, "production cannot be removed"

@@ -4,13 +4,15 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 
 from trackwatch.metrics.estimate import EstimateTotals
 from trackwatch.metrics.totals import Additive, Totals
 from trackwatch.model.frames import Floats
+
+T = TypeVar("T", bound=Additive)
 
 
 @dataclass(frozen=True, eq=False)
@@ -21,13 +23,17 @@ class PartTotals(Additive):
     @classmethod
     def of(cls, numbers: Floats) -> PartTotals:
         """The reverse of `flat`."""
-        totals: PartTotals = _filled(_ZERO, numbers, 0)[0]
-        return totals
+        return unflat(_ZERO, numbers)
 
 
-def flat(totals: PartTotals | Totals) -> Floats:
+def flat(totals: Additive) -> Floats:
     """Every number in the order of the fields, so a part's labelled totals come first."""
     return np.concatenate(list(_leaves(totals)), axis=None, dtype=np.float64)
+
+
+def unflat(like: T, numbers: Floats) -> T:
+    totals: T = _filled(like, numbers, 0)[0]
+    return totals
 
 
 def _leaves(totals: Additive) -> Iterator[Any]:

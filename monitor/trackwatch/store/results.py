@@ -115,7 +115,8 @@ class Results:
         cls, folder: Path, basis: bytes, change: int, clips: Iterable[tuple[int, str]]
     ) -> None:
         """Empty results, with these clips of these cameras waiting to be scored."""
-        database.create(folder / FILE, (files(__package__) / "results.sql").read_text(), wal=True)
+        schema = (files(__package__) / name for name in ("results.sql", "comparisons.sql"))
+        database.create(folder / FILE, "\n".join(file.read_text() for file in schema), wal=True)
         with closing(Database(folder / FILE)) as db, db.transaction():
             now = time.time()
             db.run("INSERT INTO progress VALUES (?, ?)", basis, change)

@@ -18,7 +18,7 @@ from trackwatch.model.errors import InputError
 from trackwatch.service.health import Health, Worker
 from trackwatch.settings import Settings
 from trackwatch.store.database import Damaged, Unwritable
-from trackwatch.web import baseline_commands, export_command, label_commands, review
+from trackwatch.web import baseline_commands, export_command, label_commands, review, shadows
 from trackwatch.web.access import Guard
 from trackwatch.web.fleet import Fleet
 from trackwatch.web.prometheus.exporter import Exporter
@@ -52,6 +52,7 @@ def application(settings: Settings, health: Health, token: str | None) -> Starle
             *label_commands.routes(fleet),
             *export_command.routes(fleet),
             *baseline_commands.routes(fleet),
+            *shadows.routes(fleet),
             *review.routes(fleet, health),
         ],
         middleware=[Middleware(Guard, settings, token)],

@@ -54,6 +54,17 @@ HELP = {
     "last_frame_timestamp_seconds": "When the last tracker frame arrived.",
     "last_label_timestamp_seconds": "When the newest label that is scored arrived.",
     "camera_info": "The camera's tracker version and review page.",
+    "shadow_info": "A shadow's tracker version and comparison page.",
+    "shadow_frames_total": "Frames of a shadow ever stored.",
+    "shadow_last_frame_timestamp_seconds": "When a shadow's last frame arrived.",
+    "shadow_signal": "A statistic of a shadow's output alone, per object-minute. Not a score.",
+    "shadow_score": "A shadow's score on the labelled frames that it covered, as a fraction.",
+    "shadow_estimate": "Estimate of that score had every frame been labelled.",
+    "shadow_left_out_clips": "Clips that are misaligned with a shadow, or failed for it.",
+    "shadow_compared_frames": "Labelled frames that both a shadow and production covered.",
+    "shadow_difference": "A shadow's estimate minus production's, on footage that both covered.",
+    "shadow_difference_low": "Lower 95% bound of a shadow's difference.",
+    "shadow_difference_high": "Upper 95% bound of a shadow's difference.",
 }
 
 # Of the monitor itself, and so without a `camera`.
