@@ -49,8 +49,8 @@ class Activity:
         kept = slice(*self.seconds.searchsorted([since, until]))
         return Activity(self.seconds[kept], self.counts[kept])
 
-    @property
-    def length(self) -> int:
-        """Seconds of footage."""
-        steps = np.diff(self.seconds)
-        return int(np.where(steps > LONGEST_HOLE, 1, steps).sum()) + bool(len(self.seconds))
+
+def length_of(seconds: Ints) -> int:
+    """How long the footage is that has frames in these ascending seconds."""
+    steps = np.diff(seconds)
+    return int(np.where(steps > LONGEST_HOLE, 1, steps).sum()) + bool(len(seconds))

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from trackwatch.model.errors import InputError
 
 WEEK = 7 * 86400
-_YEAR_5000 = 1e11
+END_OF_TIME = 1e11  # Unix seconds, in the year 5138
 
 
 class Period(NamedTuple):
@@ -22,7 +22,7 @@ class Period(NamedTuple):
         """By default it ends now, and is a week long."""
         until = now if until is None else until
         since = max(0.0, until - WEEK) if since is None else since
-        if not 0 <= since < until < _YEAR_5000:
+        if not 0 <= since < until < END_OF_TIME:
             raise InputError("since must be before until, which is now unless it is given")
         return cls(since, until)
 

@@ -9,7 +9,7 @@ from trackwatch.labelling.budget import Need, spread
 from trackwatch.labelling.candidates import Candidates, candidates_of, frames_to_label
 from trackwatch.labelling.plan import Budget
 from trackwatch.labelling.sampling import Sampler
-from trackwatch.model.activity import BLOCK, Activity
+from trackwatch.model.activity import BLOCK, Activity, length_of
 from trackwatch.model.errors import InputError
 from trackwatch.model.frames import Frames
 
@@ -48,7 +48,7 @@ def test_clips_cover_all_footage_and_cross_no_hole_or_run():
 
 def test_a_frame_every_other_second_is_still_footage():
     slow = activity(range(0, 60, 2))
-    assert (slow.length, len(candidates_of({1: slow}, 30, {}))) == (59, 2)
+    assert (length_of(slow.seconds), len(candidates_of({1: slow}, 30, {}))) == (59, 2)
 
 
 def test_footage_that_was_requested_is_left_out():

@@ -1,0 +1,126 @@
+from __future__ import annotations
+
+import json
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+from rich import box
+from rich.table import Table
+
+from trackwatch.cli.console import err, out, warn
+from trackwatch.cli.remote import Http, ask, when
+from trackwatch.formats.times import parse_time
+from trackwatch.model.errors import InputError
+from trackwatch.settings import DEFAULT_HTTP
+
+_FILES = {".html": "html", ".htm": "html", ".csv": "csv"}
+_TIME = "Capture time, in ISO 8601 with a zone or in Unix seconds."
+_ALL_SCORES_WIDTH = 140  # columns of a terminal that hold all six scores
+
+
+def command(
+    since: Annotated[
+        str | None, typer.Option(metavar="T", help=f"{_TIME} By default 7 days before --until.")
+    ] = None,
+    until: Annotated[str | None, typer.Option(metavar="T", help="By default now.")] = None,
+    camera: Annotated[
+        list[str] | None, typer.Option(metavar="NAME", help="Only this camera. Repeatable.")
+    ] = None,
+    by: Annotated[
+        str | None,
+        typer.Option(
+            metavar="LABEL", help="Group cameras by a label in the settings, such as site."
+        ),
+    ] = None,
+    output: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="Also write FILE.html or FILE.csv.")
+    ] = None,
+    as_json: Annotated[bool, typer.Option("--json", help="Print JSON, not the table.")] = False,
+    http: Http = DEFAULT_HTTP,
+) -> None:
+    """Scores for all footage of a period, from the clips that `labels request` chose.
+
+    `trackwatch report --by site --output week.html`
+    """
+    if output and output.suffix.lower() not in _FILES:
+        raise InputError(f"--output must end in .html or .csv, not {output.name!r}")
+    order = {
+        "since": None if since is None else parse_time(since),
+        "until": None if until is None else parse_time(until),
+        "cameras": camera or [],
+        "by": by,
+        "file": output and _FILES[output.suffix.lower()],
+    }
+    answer = ask(http, "report", order)
+    if not answer["current"]:
+        warn("the newest labels are still being scored, and count as unusable here")
+    if output:
+        try:
+            output.parent.mkdir(parents=True, exist_ok=True)
+            output.write_bytes(answer["file"].encode())
+        except OSError as error:
+            raise InputError(f"cannot write {output}: {error.strerror}") from error
+    if as_json:
+        print(json.dumps(answer["report"], indent=2))
+    else:
+        _print(answer["report"])
+    if output:
+        (err if as_json else out).print(f"Wrote {output}.", soft_wrap=True)
+
+
+def _print(report: Mapping[str, Any]) -> None:
+    fleet = report["fleet"]
+    out.print(f"Period scores from {when(report['since'])} to {when(report['until'])}")
+    headline, rest = ("HOTA", "IDF1", "MOTA"), ("DetA", "AssA", "switch_rate")
+    if not fleet["estimated"]:
+        _table(report, (), evidence=True)
+    elif out.width >= _ALL_SCORES_WIDTH:
+        _table(report, (*headline, *rest), evidence=True)
+    else:
+        _table(report, headline, evidence=False)
+        _table(report, rest, evidence=False)
+        _table(report, (), evidence=True)
+    outcomes = ", ".join(f"{n:,} {name}" for name, n in fleet["requests"].items() if n)
+    out.print(f"Requests: {outcomes or 'none for footage of this period'}.")
+    if fleet["estimated"]:
+        out.print("In brackets are 95% intervals. Switches are per object-minute.")
+    elif fleet["requests"]["open"]:
+        out.print("No score yet: label the open requests, and run `trackwatch labels import`.")
+    else:
+        out.print("No score: only requested clips count. Start with `trackwatch labels request`.")
+    caveats: dict[str, list[str]] = {}
+    for row in report["cameras"]:
+        for text in row["caveats"].values():
+            caveats.setdefault(text, []).append(row["name"])
+    for text, names in caveats.items():
+        more = f" and {len(names) - 5} more" if len(names) > 5 else ""
+        out.print(f"{', '.join(names[:5])}{more}: {text}")
+
+
+def _table(report: Mapping[str, Any], scores: Sequence[str], *, evidence: bool) -> None:
+    table = Table(box=box.SIMPLE_HEAD, pad_edge=False, collapse_padding=True)
+    table.add_column(overflow="fold")
+    titles = [name.replace("switch_rate", "Switches") for name in scores]
+    for title in titles + ["HOTA change", "Stands for", "Answered", "Unanswered"] * evidence:
+        table.add_column(title, justify="right", no_wrap=True)
+    groups = [(f"{report['by']} {row['name'] or '(none)'}", row) for row in report["groups"]]
+    cameras = [(row["name"], row) for row in report["cameras"]]
+    for section in [("Fleet", report["fleet"])], groups, cameras:
+        for name, row in section:
+            cells = [_interval(row["estimated"], score) for score in scores]
+            if evidence:
+                cells += [_interval(row["change"], "HOTA", "+"), f"{row['share']:.0%}"]
+                cells += [f"{row['requests']['answered']:,}", f"{row['unanswered']:,}"]
+            table.add_row(name, *cells)
+        table.add_section()
+    out.print(table)
+
+
+def _interval(scores: Mapping[str, Any] | None, name: str, sign: str = "") -> str:
+    if not scores or name not in scores:
+        return "–"
+    scale = 1 if name == "switch_rate" else 100
+    value, low, high = (f"{scale * scores[name][k]:{sign}z.1f}" for k in ("value", "low", "high"))
+    return f"{value} [{low}, {high}]"

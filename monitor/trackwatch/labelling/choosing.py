@@ -1,0 +1,153 @@
+"""Turns a budget into a plan: which cameras, which clips of them, which frames, and why."""
+
+from __future__ import annotations
+
+import random
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from contextlib import closing
+from dataclasses import replace
+
+import numpy as np
+
+from trackwatch.labelling import footage
+from trackwatch.labelling.budget import Need, spread
+from trackwatch.labelling.candidates import Candidates, frames_to_label
+from trackwatch.labelling.evidence import Evidence
+from trackwatch.labelling.plan import Budget, CameraPlan, Choice, Plan
+from trackwatch.labelling.sampling import Sample, Sampler
+from trackwatch.metrics.estimate.period import period_scores
+from trackwatch.model.stream import Stream
+from trackwatch.model.survey import END_OF_TIME, DrawnClip, Period
+from trackwatch.settings import Settings
+from trackwatch.store import draws, requests
+from trackwatch.store.catalog import Catalog
+from trackwatch.store.results import Results
+from trackwatch.store.tracks import StoredTracks
+
+LEAST_DEFAULT_CLIPS = 8
+_STANDING = "open", "answered"
+
+
+def choose(
+    catalog: Catalog, settings: Settings, budget: Budget, now: float, *, for_drift: bool = False
+) -> Plan:
+    """Writes nothing. A survey may choose footage that was requested for drift: leaving out that
+    footage, which is likely to be bad, would flatter the period score."""
+    cameras = sorted(set(budget.cameras)) or [row.camera for row in catalog.cameras()]
+    chance = random.Random(budget.seed)
+    chance.shuffle(cameras)  # to break ties
+    clips = budget.clips or max(len(cameras), LEAST_DEFAULT_CLIPS)
+    choosers = {name: _Chooser(catalog, settings, budget, name, for_drift) for name in cameras}
+    waiting = Counter(request.camera for request in requests.still_open(catalog))
+    with closing(Results(catalog.folder)) as results, results.snapshot():
+        needs = [
+            replace(chooser.need(results, clips, now), waiting=waiting[name])
+            for name, chooser in choosers.items()
+        ]
+    shares = spread(needs, clips)
+    return Plan([choosers[need.camera].plan(need, n, chance.random()) for need, n in shares])
+
+
+def record(catalog: Catalog, plan: Plan, ids: Sequence[str]) -> None:
+    """Let the requests for `plan.choices`, which have these ids, count for period scores."""
+    names = iter(ids)
+    for camera in plan.cameras:
+        clips = [
+            DrawnClip(next(names), c.start, c.end, c.chance, c.size, c.rank, c.suspect)
+            for c in camera.choices
+        ]
+        if camera.draw and clips:
+            draws.add(catalog, camera.camera, camera.draw, clips)
+
+
+class _Chooser:
+    """For one camera."""
+
+    def __init__(
+        self, catalog: Catalog, settings: Settings, budget: Budget, camera: str, for_drift: bool
+    ) -> None:
+        self._catalog, self._scoring, self._camera = catalog, settings.scoring, camera
+        self._seconds, self._gap = round(budget.seconds), budget.gap
+        self._since_given = budget.since is not None
+        since = self._last_draw() if budget.since is None else budget.since
+        self._period = Period(since, END_OF_TIME if budget.until is None else budget.until)
+        self._taken = [
+            (request.start, request.end)
+            for request in requests.between(catalog, *self._period, [camera])
+            if request.state in _STANDING and (for_drift or request.purpose == "survey")
+        ]
+
+    def need(self, results: Results, most: int, now: float) -> Need:
+        seconds = footage.counted_seconds(self._catalog, self._camera, self._period)
+        room = most
+        if seconds < 2 * self._seconds * (most + len(self._taken)):  # it may run out
+            candidates = self._candidates()
+            seconds, room = float(candidates.seconds.sum()), len(candidates)
+        week = Period.of(None, None, now)
+        hota = period_scores(
+            [Evidence(self._catalog, results, self._camera, week).weigh(week)]
+        ).hota
+        newest = next(results.newest(Stream(self._camera)), None)
+        age = None if newest is None else max(0.0, now - newest.last_time)
+        return Need(self._camera, seconds, room, age, (hota.high - hota.low) / 2 if hota else None)
+
+    def plan(self, need: Need, clips: int, offset: float) -> CameraPlan:
+        if not need.room and self._period.since and not self._since_given:
+            return CameraPlan(self._camera, "no footage since its last request", 0, [])
+        if not clips or not len(candidates := self._candidates()):
+            return CameraPlan(self._camera, need.reason, need.seconds, [])
+        sample = Sampler(candidates, clips).sample(offset)
+        choices = list(self._choices(candidates, sample))
+        seconds = float(candidates.seconds.sum())
+        return CameraPlan(self._camera, need.reason, seconds, choices, sample.draw)
+
+    def _last_draw(self) -> float:
+        """Where its footage ended. One whose requests all lapsed is passed over."""
+        for draw, clips in draws.latest_first(self._catalog, self._camera):
+            outcomes = requests.outcomes(self._catalog, [clip.request for clip in clips])
+            if any(state in _STANDING for state, _ in outcomes.values()):
+                return draw.until
+        return 0
+
+    def _candidates(self) -> Candidates:
+        about = self._camera, self._period, self._seconds, self._taken, self._scoring
+        return footage.candidates(self._catalog, *about)
+
+    def _choices(self, candidates: Candidates, sample: Sample) -> Iterator[Choice]:
+        chosen, stored = candidates.take(sample.chosen), StoredTracks(self._catalog)
+        usual = float(np.average(candidates.objects, weights=candidates.seconds))
+        for index, run in enumerate(chosen.run.tolist()):
+            start, end = chosen.start[index], chosen.start[index] + chosen.seconds[index]
+            numbers, times = stored.stamps(run, "time", start, end)
+            numbers, times = (each[(start <= times) & (times < end)] for each in (numbers, times))
+            if not len(numbers):  # their file is damaged, or has just expired
+                continue
+            picked = frames_to_label(times, self._gap)
+            objects, unseen = chosen.objects[index], chosen.unseen[index] * sample.suspect[index]
+            yield Choice(
+                camera=self._camera,
+                run=run,
+                frames=numbers[picked].tolist(),
+                times=times[picked].tolist(),
+                first=int(numbers[0]),
+                last=int(numbers[-1]),
+                start=float(times.min()),
+                end=float(times.max()),
+                chance=float(sample.chances[index]),
+                boxes=round(len(picked) * (unseen or objects)),
+                reason=_reason(objects, unseen, usual, sample.ranks[index]),
+                size=float(sample.sizes[index]),
+                rank=float(sample.ranks[index]),
+                suspect=bool(sample.suspect[index]),
+            )
+
+
+def _reason(objects: float, unseen: float, usual: float, rank: float) -> str:
+    if objects < 0.05 or unseen:
+        saw = "next to nothing" if objects else "nothing"
+        expected = f", where {unseen:.1f} objects are usual" if unseen else ""
+        return f"the tracker saw {saw}{expected}: it may have been blind"
+    crowd = "busy" if objects > 1.5 * usual else "quiet" if objects < usual / 1.5 else "ordinary"
+    tracks = "steady" if rank < 1 / 3 else "restless" if rank > 2 / 3 else "average"
+    return f"{crowd} footage, {objects:.1f} objects a frame, with {tracks} tracks"

@@ -1,0 +1,38 @@
+"""The draws that requests came from. They are kept for good, since period scores rest on them."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+
+import msgspec
+
+from trackwatch.model.survey import Draw, DrawnClip
+from trackwatch.store.catalog import Catalog
+from trackwatch.store.database import sealed
+
+Drawn = tuple[Draw, list[DrawnClip]]
+
+_decode = msgspec.msgpack.Decoder(Drawn).decode
+
+
+def add(catalog: Catalog, camera: str, draw: Draw, clips: Sequence[DrawnClip]) -> None:
+    blob = sealed(msgspec.msgpack.encode((draw, clips)))
+    statement = "INSERT INTO draws VALUES (NULL, ?, ?, ?, ?)"
+    catalog.db.run(statement, camera, draw.since, draw.until, blob)
+
+
+def between(catalog: Catalog, camera: str, since: float, until: float) -> list[Drawn]:
+    """Those whose footage reaches into a period, in the order in which they were made."""
+    where = "last_time > ? AND first_time < ? ORDER BY id"
+    return list(_select(catalog, camera, where, since, until))
+
+
+def latest_first(catalog: Catalog, camera: str) -> Iterator[Drawn]:
+    """By the end of their footage."""
+    return _select(catalog, camera, "1 ORDER BY last_time DESC")
+
+
+def _select(catalog: Catalog, camera: str, condition: str, *arguments: float) -> Iterator[Drawn]:
+    query = f"SELECT draw FROM draws WHERE camera = ? AND {condition}"
+    for (blob,) in catalog.db.each(query, camera, *arguments):
+        yield _decode(catalog.db.unsealed(blob))

@@ -1,0 +1,52 @@
+"""The report as a file: CSV, or one HTML page that needs nothing else."""
+
+from __future__ import annotations
+
+import csv
+import io
+from typing import Any
+
+from markupsafe import Markup
+
+from trackwatch.scoring.report import OUTCOMES, SCORES, Report, Row
+from trackwatch.web.report import charts
+from trackwatch.web.review import views, words
+from trackwatch.web.review.judging import spreadsheet_cell
+
+
+def as_html(report: Report) -> str:
+    css = "".join((views.STATIC / name).read_text("utf-8") for name in ("base.css", "report.css"))
+    context = {"report": report, "plots": charts, "css": Markup(css)}
+    return views.TEMPLATES.get_template("report/file.html").render(context)
+
+
+def as_csv(report: Report) -> str:
+    """Starts with a byte order mark, without which Excel does not read UTF-8."""
+    kinds = ("fleet", [report.fleet]), ("group", report.groups), ("camera", report.cameras)
+    period = {n: words.utc(getattr(report, n), "%Y-%m-%dT%H:%M:%SZ") for n in ("since", "until")}
+    rows = [
+        {"kind": kind, "name": spreadsheet_cell(row.name), **period, **_columns(row)}
+        for kind, each in kinds
+        for row in each
+    ]
+    text = io.StringIO()
+    writer = csv.DictWriter(text, list(rows[0]))
+    writer.writeheader()
+    writer.writerows(rows)
+    return "\ufeff" + text.getvalue()
+
+
+def _columns(row: Row) -> dict[str, Any]:
+    columns: dict[str, Any] = {}
+    for suffix, intervals in ("", row.estimated or {}), ("_change", row.change or {}):
+        for name in SCORES:
+            for end, field in ("", "value"), ("_low", "low"), ("_high", "high"):
+                found = intervals.get(name)
+                columns[name + suffix + end] = found and f"{getattr(found, field):z.6f}"
+    return columns | {
+        "footage_seconds": round(row.footage_seconds),
+        "share": f"{row.share:.4f}",
+        "unanswered": row.unanswered,
+        **{f"requests_{outcome}": row.requests[outcome] for outcome in OUTCOMES},
+        "caveats": " ".join(row.caveats),
+    }

@@ -1,0 +1,73 @@
+"""The report's page, its downloads, its section of a camera's page, and its command."""
+
+from __future__ import annotations
+
+import time
+from typing import Any, Literal
+
+import msgspec
+from starlette.exceptions import HTTPException
+from starlette.requests import Request
+from starlette.responses import Response
+from starlette.routing import Route
+
+from trackwatch.model.errors import InputError
+from trackwatch.model.survey import Period
+from trackwatch.scoring.report import Report, Row
+from trackwatch.web.commands import command
+from trackwatch.web.fleet import Fleet
+from trackwatch.web.report import charts, files, reading
+from trackwatch.web.review import query, views
+from trackwatch.web.review.pages import Content
+
+_PATIENCE = 30  # seconds that the command waits for new labels to be scored
+_FILES = {"html": files.as_html, "csv": files.as_csv}
+
+
+class Order(msgspec.Struct):
+    since: float | None = None
+    until: float | None = None
+    cameras: list[str] = []
+    by: str | None = None
+    file: Literal["html", "csv"] | None = None
+
+
+def routes(fleet: Fleet) -> list[Route]:
+    def download(kind: str) -> Route:
+        def endpoint(request: Request) -> Response:
+            attachment = {"Content-Disposition": f'attachment; filename="report.{kind}"'}
+            text = _FILES[kind](_asked(fleet, request))
+            return Response(text, 200, views.HEADERS | attachment, f"text/{kind}")
+
+        return Route(f"/report.{kind}", endpoint)
+
+    return [*map(download, _FILES), command(fleet, "report", Order, _answer)]
+
+
+def content(fleet: Fleet, request: Request) -> Content:
+    report = _asked(fleet, request)
+    extras = {"report": report, "plots": charts, "label_names": reading.label_names(fleet)}
+    return Content(vars(report), extras)
+
+
+def section(fleet: Fleet, camera: str, _: object) -> dict[str, Any]:
+    with reading.reporter(fleet, Period.of(None, None, time.time()), [camera]) as found:
+        row: Row = found.cameras()[0]
+    return {"row": row, "plots": charts}
+
+
+def _asked(fleet: Fleet, request: Request) -> Report:
+    given, wanted = request.query_params, query.wanted(request)
+    since, until = (getattr(wanted, name) if given.get(name) else None for name in Period._fields)
+    try:
+        return reading.report(fleet, since, until, given.getlist("camera"), given.get("by") or None)
+    except InputError as error:
+        raise HTTPException(400, f"No report: {error}.") from error
+
+
+def _answer(fleet: Fleet, order: Order) -> dict[str, Any]:
+    with fleet.store() as (catalog, _):
+        cameras = order.cameras or [row.camera for row in catalog.cameras()]
+    current = fleet.wait_for_scores(cameras, _PATIENCE)
+    report = reading.report(fleet, order.since, order.until, order.cameras, order.by)
+    return {"report": report, "current": current, "file": order.file and _FILES[order.file](report)}
