@@ -17,17 +17,17 @@ from tests.support.recipes import RECIPES, recipe
 from tests.support.router import FEATURES, Router
 from tests.support.videos import number_in
 
-# Both trackers put a box at x = the number of the picture that they saw.
+# The trackers tell which picture they saw, in an id or in a score.
 NUMBER = """
-def box_on(image):
-    number = sum(1 << bit for bit in range(10) if image[172, 88 + 16 * bit].mean() > 90)
-    return [number / 4, 20, number / 4 + 100, 120]
+BOX = [20, 20, 120, 120]
+def score_of(image):
+    return 0.5 + sum(1 << bit for bit in range(10) if image[172, 88 + 16 * bit].mean() > 90) / 2048
 """
 SLOW_TRACKER = """
 import time, types
 def update(image):
     time.sleep(0.2)
-    return [1], [box_on(image)]
+    return [round(2048 * score_of(image)) - 1024], [BOX]
 tracker = types.SimpleNamespace(update=update)
 """
 # No weights are at hand, so the real predictor and tracker work on planted detections.
@@ -39,7 +39,7 @@ from ultralytics.nn.autobackend import AutoBackend
 AutoBackend.warmup = lambda *_, **__: None  # it would load torchvision, which needs another PyTorch
 def plant(predictor):
     for result in predictor.results:
-        result.update(boxes=torch.tensor([[*box_on(result.orig_img), 0.9, 0]]))
+        result.update(boxes=torch.tensor([[*BOX, score_of(result.orig_img), 0]]))
 def planted(weights, real=ultralytics.YOLO):
     model = real("yolo11n.yaml")
     model.overrides["imgsz"] = 64
@@ -86,13 +86,14 @@ def test_a_slow_tracker_sends_the_time_of_the_picture_that_it_saw(tmp_path, name
     assert tracker.returncode == 0
 
     times = recorded_times(camera.folder)
-    numbers = sorted(times)
-    # After the sender's first report. Ultralytics' boxes are smoothed, so they tell less exactly.
-    late = [frame for frame in frames if frame.time > frames[0].time + 12 and frame.objects]
-    by_time = np.interp([frame.time for frame in late], [times[n] for n in numbers], numbers)
-    seen = np.array([4 * frame.objects[0].box[0] for frame in late])
-    assert len(late) > 10
-    assert np.percentile(np.abs(by_time - seen), 90) < (0.5 if name == "live" else 1)
-    if name == "live":
-        errors = [f.time - times.get(4 * f.objects[0].box[0], np.nan) for f in frames]
-        assert np.nanmedian(np.abs(errors[: len(frames) - len(late)])) < 2 / walkers.FPS
+    errors = {}
+    for frame in frames:
+        for track in frame.objects:
+            number = track.id if name == "live" else round(2048 * track.score) - 1024
+            if number in times:
+                errors[number] = abs(frame.time - times[number]) * walkers.FPS
+    # MediaMTX has reported its clock by then. The errors are in pictures.
+    reported = [error for number, error in errors.items() if number > 16 * walkers.FPS]
+    assert len(reported) > 5
+    assert max(reported) < 1
+    assert np.median([*errors.values()]) < 3

@@ -7,10 +7,12 @@ import sys
 from itertools import count
 from types import SimpleNamespace
 
+import msgspec
 import numpy as np
 import pytest
 import zmq
 
+from tests.support.dealer import Dealer
 from tests.support.needs import missing, program
 from tests.support.processes import Monitor, free_port, wait_for
 from tests.support.recipes import RECIPES, recipe
@@ -145,6 +147,25 @@ def test_subscribing_to_deepstream(monitor, bridge):
     monitor.settled("stored_frames", 3, camera="gate-2")
     monitor.settled("missing_frames", 2, camera="gate-2")
     assert scores(monitor, "gate-2", person([0, 4])) == [1, 1]
+
+    # ZeroMQ hangs up on such a part, and would not connect again.
+    bridge.send_multipart([b"tracks", bytes(9 * 2**20)])
+    monitor.settled("refused_messages_total", 1, reason="too_large")
+    assert "broke the subscription" in monitor.log.read_text()
+    wait_for(lambda: bridge.poll(100) and bridge.recv() == b"\1tracks")
+    bridge.send_multipart([b"tracks", json.dumps({"id": "5", "objects": []}).encode()])
+    monitor.settled("stored_frames", 4, camera="gate-2")
+
+
+@pytest.mark.parametrize("encode", [msgspec.msgpack.encode, msgspec.json.encode])
+def test_a_block_built_by_hand(monitor, encode):
+    exec(recipe("block", monitor), names := {})
+    with Dealer(monitor.endpoint) as dealer:
+        dealer.socket.send(encode([]))
+        assert dealer.reply() == {"acks": [], "features": ["blocks", "shadows"]}
+        dealer.socket.send(encode(names["message"]))
+        assert dealer.answers([1, 2]) == {1: None, 2: None}
+    assert scores(monitor, "block", person([17, 18])) == pytest.approx([1 / 2, 2 / 3])
 
 
 def test_c(monitor, tmp_path):

@@ -104,8 +104,8 @@ def _headlines() -> list[stat.Panel]:
             "Labelled frames", "In the recent window.", _series("labelled_frames", window="recent")
         ),
         number(
-            "Misaligned clips", "Above 0, the scores are wrong.", held("misaligned_clips")
-        ).thresholds(steps("green", red=1)),
+            "Misaligned clips", "They are left out of the scores.", held("misaligned_clips")
+        ).thresholds(steps("green", orange=1)),
         number("Caveats", "Reasons to trust the estimates less.", caveats, "{{reason}}"),
     ]
 

@@ -59,11 +59,24 @@ def fleet() -> build.Dashboard:
     refused = "sum by (reason) (rate(trackwatch_refused_messages_total[$__rate_interval]))"
     store = 'instance:trackwatch_reading:held{check="store_share"}'
     lag = "trackwatch_scoring_lag_seconds"
+    by_process = "{{process}} on {{instance}}"
+    cpu = {by_process: "rate(trackwatch_process_cpu_seconds_total[$__rate_interval])"}
+    memory = {by_process: "trackwatch_process_resident_memory_bytes"}
+    idle = {by_process: "trackwatch_process_idle_seconds"}
+    waits = {
+        f"to {step} on {{{{instance}}}}": "histogram_quantile(0.99, sum by (instance, le) "
+        f"(rate(trackwatch_{step}_seconds_bucket[$__rate_interval])))"
+        for step in ("acknowledge", "score")
+    }
     for load in (
         graph("Frames", "Frames stored a second.", "short", {"{{instance}}": frames}),
         graph("Refused", "Messages refused a second.", "short", {"{{reason}}": refused}),
         graph("Store", "Of its limit or its disk; 90% is normal.", SCORE, {"{{instance}}": store}),
         graph("Scoring lag", "How far scores are behind.", "s", {"{{instance}}": lag}),
+        graph("CPU", "Cores used by each process.", "short", cpu),
+        graph("Memory", "Held by each process.", "bytes", memory),
+        graph("Without progress", "A minute of this is a stall.", "s", idle),
+        graph("Waits", "The 99th percentile, for frames and for labels.", "s", waits),
     ):
         board.with_panel(load.min(0).span(6))
     return board

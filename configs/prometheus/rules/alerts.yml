@@ -84,6 +84,17 @@ groups:
           runbook: '{{ $labels.review_url | reReplaceAll "/camera[?].*" "/" }}runbook#trackwatchframeslost'
           review_url: *review_url
 
+      - alert: TrackwatchRunsOverlap
+        expr: |
+          (camera:trackwatch_reading:held{check="overlapping_runs"} > 0)
+          * on (instance, camera) group_right () camera:trackwatch_info:held
+        for: 2m
+        labels: {severity: warning}
+        annotations:
+          summary: "Two trackers send as the production stream of {{ $labels.camera }}."
+          runbook: '{{ $labels.review_url | reReplaceAll "/camera[?].*" "/" }}runbook#trackwatchrunsoverlap'
+          review_url: *review_url
+
       - alert: TrackwatchLabelsMisaligned
         expr: |
           (camera:trackwatch_reading:held{check="misaligned_clips"} > 0)
@@ -91,8 +102,19 @@ groups:
         for: 2m
         labels: {severity: warning}
         annotations:
-          summary: "Recent labels of {{ $labels.camera }} do not line up with its tracks."
+          summary: "Some labels of {{ $labels.camera }} do not line up with its tracks."
           runbook: '{{ $labels.review_url | reReplaceAll "/camera[?].*" "/" }}runbook#trackwatchlabelsmisaligned'
+          review_url: *review_url
+
+      - alert: TrackwatchClipsFailed
+        expr: |
+          (camera:trackwatch_reading:held{check="failed_clips"} > 0)
+          * on (instance, camera) group_right () camera:trackwatch_info:held
+        for: 2m
+        labels: {severity: warning}
+        annotations:
+          summary: "Labelled clips of {{ $labels.camera }} could not be scored: {{ $value }}."
+          runbook: '{{ $labels.review_url | reReplaceAll "/camera[?].*" "/" }}runbook#trackwatchclipsfailed'
           review_url: *review_url
 
       - alert: TrackwatchLabelsStale
@@ -181,6 +203,17 @@ groups:
         annotations:
           summary: "Damaged files in the store of {{ $labels.instance }}: {{ $value }}."
           runbook: '{{ $labels.review_url | reReplaceAll "/camera[?].*" "/" }}runbook#trackwatchstoredamaged'
+          review_url: *review_url
+
+      - alert: TrackwatchProcessStalled
+        expr: |
+          max by (instance, process) (instance:trackwatch_reading:held{check="stalled"} > 0)
+          * on (instance) group_left (job, review_url) instance:trackwatch_info:held
+        for: 1m
+        labels: {severity: warning}
+        annotations:
+          summary: "The {{ $labels.process }} process of {{ $labels.instance }} stopped making progress."
+          runbook: '{{ $labels.review_url | reReplaceAll "/camera[?].*" "/" }}runbook#trackwatchprocessstalled'
           review_url: *review_url
 
       - alert: TrackwatchScoringLags

@@ -33,6 +33,12 @@ groups:
         labels: {check: misaligned_clips}
         expr: trackwatch_misaligned_clips or on (instance, camera) 0 * trackwatch_camera_info
       - record: camera:trackwatch_reading:now
+        labels: {check: failed_clips}
+        expr: trackwatch_failed_clips or on (instance, camera) 0 * trackwatch_camera_info
+      - record: camera:trackwatch_reading:now
+        labels: {check: overlapping_runs}
+        expr: trackwatch_overlapping_runs
+      - record: camera:trackwatch_reading:now
         labels: {check: labelled_frames}
         expr: trackwatch_labelled_frames{window="all"} or on (instance, camera) 0 * trackwatch_camera_info
       # Ages stand still while a monitor is down: that is one alert, not one for each camera.
@@ -55,7 +61,10 @@ groups:
           delta(trackwatch_missing_frames[10m])
           / (delta(trackwatch_missing_frames[10m]) + increase(trackwatch_frames_total[10m]) >= 100)
 
-      # Misaligned labels give no reading. They are noticed a moment after they are scored, so
+      # Release 0.1, which has no series of its processes, pools misaligned clips with the others.
+      - record: camera:trackwatch_misaligned_clips:pooled
+        expr: trackwatch_misaligned_clips > 0 unless on (instance) trackwatch_process_idle_seconds
+      # Its labels then give no reading. It notices such clips a moment after it scores them, so
       # what labels said before is struck out with NaN, unless drift was already firing.
       # `> -Inf` is false only for NaN.
       - record: camera:trackwatch_reading:held
@@ -63,10 +72,10 @@ groups:
           (
               max by (instance, camera, check, source) (camera:trackwatch_reading:now > -Inf)
               unless on (instance, camera, source)
-              label_replace(trackwatch_misaligned_clips > 0, "source", "labels", "", "")
+              label_replace(camera:trackwatch_misaligned_clips:pooled, "source", "labels", "", "")
             or
               NaN * camera:trackwatch_reading:held{source="labels"}
-              and on (instance, camera) trackwatch_misaligned_clips > 0
+              and on (instance, camera) camera:trackwatch_misaligned_clips:pooled
               unless on (instance, camera) ALERTS{alertname="TrackwatchDriftConfirmed", alertstate="firing"}
             or
               last_over_time(camera:trackwatch_reading:held[1h])
@@ -112,11 +121,17 @@ groups:
       - record: instance:trackwatch_reading:now
         labels: {check: scoring_lag}
         expr: trackwatch_scoring_lag_seconds
+      # The monitor restarts a process after a minute without progress, which a scrape may miss.
+      - record: instance:trackwatch_reading:now
+        labels: {check: stalled}
+        expr: |
+          increase(trackwatch_process_restarts_total[15m]) > bool 0 and trackwatch_process_idle_seconds <= 60
+          or trackwatch_process_idle_seconds > bool 60
 
       - record: instance:trackwatch_reading:held
         expr: |
           (
-              max by (instance, check, reason) (instance:trackwatch_reading:now > -Inf)
+              max by (instance, check, reason, process) (instance:trackwatch_reading:now > -Inf)
             or
               last_over_time(instance:trackwatch_reading:held[1h])
           ) and on (instance) instance:trackwatch_info:held

@@ -10,7 +10,7 @@ import zmq.auth
 from zmq.auth.thread import ThreadAuthenticator
 
 from trackwatch.model.errors import InputError
-from trackwatch.settings import Access, Limits, Settings, Subscription, is_loopback
+from trackwatch.settings import Access, Limits, Settings, is_loopback
 
 Socket = zmq.Socket[bytes]
 Context = zmq.Context[Socket]
@@ -45,18 +45,6 @@ def router(context: Context, settings: Settings) -> Iterator[Socket]:
                 f"cannot listen on {endpoint}: {zmq.strerror(error.errno or 0)}"
             ) from error
         yield socket
-
-
-def subscriber(context: Context, subscription: Subscription, limits: Limits) -> Socket:
-    socket = new_socket(context, zmq.SUB, limits)
-    socket.ipv6 = "[" in subscription.endpoint
-    socket.subscribe(subscription.topic)
-    try:
-        socket.connect(subscription.endpoint)
-    except zmq.ZMQError as error:
-        socket.close()
-        raise InputError(f"cannot subscribe to {subscription.endpoint}: {error}") from error
-    return socket
 
 
 def new_socket(context: Context, kind: int, limits: Limits) -> Socket:

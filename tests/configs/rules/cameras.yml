@@ -65,7 +65,7 @@ tests:
       - {eval_time: 5m, alertname: TrackwatchDriftConfirmed}
       - {eval_time: 10m, alertname: TrackwatchDriftConfirmed}
 
-  - name: misaligned labels are neither drift nor a low score, even when noticed late
+  - name: from release 0.1, misaligned labels are neither drift nor a low score, even when noticed late
     interval: 1m
     input_series:
       - *gate
@@ -80,7 +80,7 @@ tests:
         exp_alerts:
           - exp_labels: *warning
             exp_annotations:
-              summary: Recent labels of gate do not line up with its tracks.
+              summary: Some labels of gate do not line up with its tracks.
               runbook: http://m1/runbook#trackwatchlabelsmisaligned
               review_url: *url
       - {eval_time: 21m, alertname: TrackwatchLabelsMisaligned}
@@ -103,6 +103,42 @@ tests:
       - {series: 'trackwatch_misaligned_clips{instance="m1",camera="gate"}', values: 0+0x4 1x9}
     alert_rule_test:
       - {eval_time: 10m, alertname: TrackwatchDriftConfirmed, exp_alerts: *confirmed}
+
+  - name: a clip that is left out of the scores does not hide drift
+    interval: 1m
+    input_series:
+      - *gate
+      - *drifting
+      - {series: 'trackwatch_process_idle_seconds{instance="m1",process="scorer"}', values: 0+0x20}
+      - {series: 'trackwatch_misaligned_clips{instance="m1",camera="gate"}', values: 1x20}
+      - {series: 'trackwatch_failed_clips{instance="m1",camera="gate"}', values: 2x9 stale}
+    alert_rule_test:
+      - {eval_time: 9m, alertname: TrackwatchDriftConfirmed, exp_alerts: *confirmed}
+      - eval_time: 9m
+        alertname: TrackwatchClipsFailed
+        exp_alerts:
+          - exp_labels: *warning
+            exp_annotations:
+              summary: "Labelled clips of gate could not be scored: 2."
+              runbook: http://m1/runbook#trackwatchclipsfailed
+              review_url: *url
+      - {eval_time: 11m, alertname: TrackwatchClipsFailed}
+
+  - name: two production trackers on one camera
+    interval: 1m
+    input_series:
+      - *gate
+      - {series: 'trackwatch_overlapping_runs{instance="m1",camera="gate"}', values: 1x9 0+0x9}
+    alert_rule_test:
+      - eval_time: 9m
+        alertname: TrackwatchRunsOverlap
+        exp_alerts:
+          - exp_labels: *warning
+            exp_annotations:
+              summary: Two trackers send as the production stream of gate.
+              runbook: http://m1/runbook#trackwatchrunsoverlap
+              review_url: *url
+      - {eval_time: 11m, alertname: TrackwatchRunsOverlap}
 
   - name: floors apply to the recent window
     interval: 1m

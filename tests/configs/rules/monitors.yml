@@ -135,3 +135,30 @@ tests:
       - {series: 'trackwatch_store_free_bytes{instance="m1"}', values: 2e9x10}
     alert_rule_test:
       - {eval_time: 10m, alertname: TrackwatchStoreNearlyFull, exp_alerts: *full}
+
+  - name: one process hangs, and another is restarted between two scrapes
+    interval: 1m
+    input_series:
+      - {series: 'up{job="trackwatch",instance="m1"}', values: 1x40}
+      - {series: 'trackwatch_process_idle_seconds{instance="m1",process="receiver"}', values: 0 0 70+60x4 0+0x35}
+      - {series: 'trackwatch_process_restarts_total{instance="m1",process="receiver"}', values: 0+0x40}
+      - {series: 'trackwatch_process_idle_seconds{instance="m1",process="archiver"}', values: 0+0x40}
+      - {series: 'trackwatch_process_restarts_total{instance="m1",process="archiver"}', values: 0+0x9 1x30}
+    alert_rule_test:
+      - eval_time: 4m
+        alertname: TrackwatchProcessStalled
+        exp_alerts:
+          - exp_labels: {<<: *warning, process: receiver}
+            exp_annotations:
+              summary: The receiver process of m1 stopped making progress.
+              runbook: http://m1/runbook#trackwatchprocessstalled
+              review_url: *url
+      - eval_time: 12m
+        alertname: TrackwatchProcessStalled
+        exp_alerts:
+          - exp_labels: {<<: *warning, process: archiver}
+            exp_annotations:
+              summary: The archiver process of m1 stopped making progress.
+              runbook: http://m1/runbook#trackwatchprocessstalled
+              review_url: *url
+      - {eval_time: 30m, alertname: TrackwatchProcessStalled}

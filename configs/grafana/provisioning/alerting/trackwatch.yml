@@ -301,6 +301,47 @@ groups:
       runbook: '{{ .Labels.review_url | reReplaceAll "/camera[?].*" "/" }}runbook#trackwatchframeslost'
       review_url: '{{ .Labels.review_url }}'
       runbook_url: '{{ .Labels.review_url | reReplaceAll "/camera[?].*" "/" }}runbook#trackwatchframeslost'
+  - uid: trackwatchrunsoverlap
+    title: TrackwatchRunsOverlap
+    condition: B
+    data:
+    - refId: A
+      datasourceUid: trackwatch-prometheus
+      relativeTimeRange:
+        from: 600
+        to: 0
+      model:
+        refId: A
+        datasource:
+          type: prometheus
+          uid: trackwatch-prometheus
+        expr: (camera:trackwatch_reading:held{check="overlapping_runs"} > 0) * on
+          (instance, camera) group_right () camera:trackwatch_info:held
+        instant: true
+        range: false
+    - refId: B
+      datasourceUid: __expr__
+      relativeTimeRange:
+        from: 600
+        to: 0
+      model:
+        refId: B
+        datasource:
+          type: __expr__
+          uid: __expr__
+        type: math
+        expression: is_number($A) || is_nan($A) || is_inf($A)
+    for: 2m
+    keepFiringFor: 0s
+    noDataState: OK
+    execErrState: KeepLast
+    labels:
+      severity: warning
+    annotations:
+      summary: Two trackers send as the production stream of {{ .Labels.camera }}.
+      runbook: '{{ .Labels.review_url | reReplaceAll "/camera[?].*" "/" }}runbook#trackwatchrunsoverlap'
+      review_url: '{{ .Labels.review_url }}'
+      runbook_url: '{{ .Labels.review_url | reReplaceAll "/camera[?].*" "/" }}runbook#trackwatchrunsoverlap'
   - uid: trackwatchlabelsmisaligned
     title: TrackwatchLabelsMisaligned
     condition: B
@@ -338,10 +379,52 @@ groups:
     labels:
       severity: warning
     annotations:
-      summary: Recent labels of {{ .Labels.camera }} do not line up with its tracks.
+      summary: Some labels of {{ .Labels.camera }} do not line up with its tracks.
       runbook: '{{ .Labels.review_url | reReplaceAll "/camera[?].*" "/" }}runbook#trackwatchlabelsmisaligned'
       review_url: '{{ .Labels.review_url }}'
       runbook_url: '{{ .Labels.review_url | reReplaceAll "/camera[?].*" "/" }}runbook#trackwatchlabelsmisaligned'
+  - uid: trackwatchclipsfailed
+    title: TrackwatchClipsFailed
+    condition: B
+    data:
+    - refId: A
+      datasourceUid: trackwatch-prometheus
+      relativeTimeRange:
+        from: 600
+        to: 0
+      model:
+        refId: A
+        datasource:
+          type: prometheus
+          uid: trackwatch-prometheus
+        expr: (camera:trackwatch_reading:held{check="failed_clips"} > 0) * on (instance,
+          camera) group_right () camera:trackwatch_info:held
+        instant: true
+        range: false
+    - refId: B
+      datasourceUid: __expr__
+      relativeTimeRange:
+        from: 600
+        to: 0
+      model:
+        refId: B
+        datasource:
+          type: __expr__
+          uid: __expr__
+        type: math
+        expression: is_number($A) || is_nan($A) || is_inf($A)
+    for: 2m
+    keepFiringFor: 0s
+    noDataState: OK
+    execErrState: KeepLast
+    labels:
+      severity: warning
+    annotations:
+      summary: 'Labelled clips of {{ .Labels.camera }} could not be scored: {{ .Values.A.Value
+        }}.'
+      runbook: '{{ .Labels.review_url | reReplaceAll "/camera[?].*" "/" }}runbook#trackwatchclipsfailed'
+      review_url: '{{ .Labels.review_url }}'
+      runbook_url: '{{ .Labels.review_url | reReplaceAll "/camera[?].*" "/" }}runbook#trackwatchclipsfailed'
   - uid: trackwatchlabelsstale
     title: TrackwatchLabelsStale
     condition: B
@@ -680,6 +763,48 @@ groups:
       runbook: '{{ .Labels.review_url | reReplaceAll "/camera[?].*" "/" }}runbook#trackwatchstoredamaged'
       review_url: '{{ .Labels.review_url }}'
       runbook_url: '{{ .Labels.review_url | reReplaceAll "/camera[?].*" "/" }}runbook#trackwatchstoredamaged'
+  - uid: trackwatchprocessstalled
+    title: TrackwatchProcessStalled
+    condition: B
+    data:
+    - refId: A
+      datasourceUid: trackwatch-prometheus
+      relativeTimeRange:
+        from: 600
+        to: 0
+      model:
+        refId: A
+        datasource:
+          type: prometheus
+          uid: trackwatch-prometheus
+        expr: max by (instance, process) (instance:trackwatch_reading:held{check="stalled"}
+          > 0) * on (instance) group_left (job, review_url) instance:trackwatch_info:held
+        instant: true
+        range: false
+    - refId: B
+      datasourceUid: __expr__
+      relativeTimeRange:
+        from: 600
+        to: 0
+      model:
+        refId: B
+        datasource:
+          type: __expr__
+          uid: __expr__
+        type: math
+        expression: is_number($A) || is_nan($A) || is_inf($A)
+    for: 1m
+    keepFiringFor: 0s
+    noDataState: OK
+    execErrState: KeepLast
+    labels:
+      severity: warning
+    annotations:
+      summary: The {{ .Labels.process }} process of {{ .Labels.instance }} stopped
+        making progress.
+      runbook: '{{ .Labels.review_url | reReplaceAll "/camera[?].*" "/" }}runbook#trackwatchprocessstalled'
+      review_url: '{{ .Labels.review_url }}'
+      runbook_url: '{{ .Labels.review_url | reReplaceAll "/camera[?].*" "/" }}runbook#trackwatchprocessstalled'
   - uid: trackwatchscoringlags
     title: TrackwatchScoringLags
     condition: B
