@@ -3,7 +3,9 @@ PYTHON ?= python3
 BIN := .venv/bin
 INSTALL ?= $(BIN)/pip install --quiet --no-compile --no-warn-conflicts
 
-.PHONY: demo test test-long lint format
+TOOLS := $(wildcard .ci/tools.d/*.sh)
+
+.PHONY: demo test test-long tools lint format $(TOOLS)
 
 demo: .venv/installed
 	$(BIN)/trackwatch demo $(ARGS)
@@ -13,6 +15,12 @@ test: .venv/dev-installed
 
 test-long: .venv/dev-installed
 	$(BIN)/pytest --numprocesses 2 --dist loadfile --timeout 900 tests/long $(ARGS)
+
+# Third-party programs for the tests, each in an environment of its own. They take some 4 GB.
+tools: $(TOOLS)
+
+$(TOOLS): | $(BIN)/uv
+	PATH="$$PATH:$(CURDIR)/$(BIN)" bash $@
 
 lint: .venv/dev-installed
 	$(BIN)/ruff check .
@@ -26,6 +34,9 @@ format: .venv/dev-installed
 
 $(BIN)/pip:
 	$(PYTHON) -m venv .venv
+
+$(BIN)/uv: | $(BIN)/pip
+	$(BIN)/pip install --quiet uv
 
 .venv/installed: pyproject.toml | $(BIN)/pip
 	$(BIN)/pip install --quiet --editable .
