@@ -76,9 +76,11 @@ def test_another_version_has_everything_scored_again(rig, monkeypatch):
     sent, labelled = stream(50)
     rig.send(sent + labelled)
     rig.settle()
-    assert (rig := rig.restarted()).parts() != []
+    rig = rig.restarted()
+    assert rig.parts() != []
     monkeypatch.setattr("trackwatch.scoring.basis.SCORING_VERSION", SCORING_VERSION + 1)
-    assert (rig := rig.restarted()).parts() == []
+    rig = rig.restarted()
+    assert rig.parts() == []
     assert rig.scrape().get("labelled_frames", window="all") == 10
 
 
