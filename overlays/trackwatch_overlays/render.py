@@ -1,4 +1,4 @@
-"""Makes the files: a whole video, the clip or thumbnail of one switch, and a contact sheet."""
+"""Makes the files: a whole video, the excerpt or thumbnail of one switch, and a contact sheet."""
 
 from __future__ import annotations
 
@@ -18,14 +18,14 @@ from trackwatch_overlays.video.reader import IMAGE_SUFFIXES, open_video
 from trackwatch_overlays.video.recording import Recording
 from trackwatch_overlays.video.writer import Image, write_picture, write_video
 
-CLIP_SIDES = 960, 1280  # the least and most pixels along a clip's longer side
-CLIP_SECONDS = 2, 5  # the least and most on each side of the moment
+EXCERPT_SIDES = 960, 1280  # the least and most pixels along an excerpt's longer side
+EXCERPT_SECONDS = 2, 5  # the least and most on each side of the moment
 SHEET_SWITCHES, SHEET_COLUMNS = 240, 6
 
 
 @dataclass(frozen=True)
-class Clip:
-    """What a player needs to step through a clip."""
+class Excerpt:
+    """What a player needs to step through an excerpt."""
 
     numbers: list[int]  # the tracker's number of each frame
     times: list[float]  # when each appears, in seconds from the start
@@ -65,46 +65,62 @@ def render_video(
     write_video(output, painted(), source.fps if recording else scene.fps)
 
 
-def clip_range(switch: Switch, fps: float) -> tuple[int, int]:
-    """The first and last frame of a switch's clip. It takes in the labelled frames if near."""
-    least, most = (math.ceil(seconds * fps) for seconds in CLIP_SECONDS)
+def excerpt_range(switch: Switch, fps: float) -> tuple[int, int]:
+    """The first and last frame of a switch's excerpt. It takes in the labelled frames if near."""
+    least, most = (math.ceil(seconds * fps) for seconds in EXCERPT_SECONDS)
     before, after = switch.frame - switch.after_frame, switch.by_frame - switch.frame
     before, after = (min(max(reach + least // 4, least), most) for reach in (before, after))
     return switch.frame - before, switch.frame + after
 
 
-def render_clip(
+def render_excerpt(
     scene: Scene,
     switch: Switch,
     output: Path,
     recording: Recording | None = None,
     *,
     strict: bool = False,
-) -> Clip:
+) -> Excerpt:
     """A few seconds around one switch, with a picture for each frame that the tracker reported.
 
     Video that cannot be read gives a plain background, or with `strict` a VideoError.
     """
     protect(recording, output)
-    first, last = clip_range(switch, scene.fps)
+    first, last = excerpt_range(switch, scene.fps)
     known = scene.tracks.numbers
     if not (numbers := known[(known >= first) & (known <= last)].tolist()):
         raise VideoError(f"there are no tracker frames around frame {switch.frame}")
-    finder = PictureFinder(
-        scene, sorted({*numbers, *still_frames(scene, [switch])}), recording, strict
-    )
-    stage = Stage(scene, finder.size, CLIP_SIDES)
-    cards = filled([Card(stage, switch, stage.pen)], finder)
+    return _render(scene, numbers, switch, output, recording, strict)
+
+
+def render_frames(scene: Scene, output: Path, recording: Recording | None = None) -> Excerpt:
+    """All frames of a short scene, with no switch in the spotlight."""
+    protect(recording, output)
+    return _render(scene, scene.tracks.numbers.tolist(), None, output, recording, False)
+
+
+def _render(
+    scene: Scene,
+    numbers: list[int],
+    switch: Switch | None,
+    output: Path,
+    recording: Recording | None,
+    strict: bool,
+) -> Excerpt:
+    switches = [switch] if switch else []
+    finder = PictureFinder(scene, [*numbers, *still_frames(scene, switches)], recording, strict)
+    stage = Stage(scene, finder.size, EXCERPT_SIDES)
+    cards = filled([Card(stage, each, stage.pen) for each in switches], finder)
     painter = Painter(stage, numbers[0], numbers[-1], cards, focus=switch)
     images = map(painter.paint, numbers, finder.pictures(numbers))
     times = write_video(output, zip(finder.seconds(numbers), images, strict=True), scene.fps)
-    return Clip(numbers, times, finder.problem)
+    return Excerpt(numbers, times, finder.problem)
 
 
 def render_thumbnail(
     scene: Scene, switch: Switch, output: Path, recording: Recording | None = None
 ) -> str | None:
-    """The object before and after, 480 × 270, as JPEG or PNG. Returns what Clip.problem would."""
+    """The object before and after, 480 × 270, as JPEG or PNG. Returns what `problem` would."""
     protect(recording, output)
     finder = PictureFinder(scene, still_frames(scene, [switch]), recording, strict=False)
     (card,) = filled([Card(Stage(scene, finder.size), switch, Pen(2), small=True)], finder)
@@ -148,3 +164,6 @@ def protect(recording: Recording | None, output: Path) -> None:
             video / "img1",
         ):
             raise VideoError(f"{output} would be among the video's images: write to another folder")
+
+
+Clip, clip_range = Excerpt, excerpt_range

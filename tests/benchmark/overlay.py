@@ -23,7 +23,7 @@ from trackwatch.metrics.scoring import Scoring
 from trackwatch.model.frames import Frames
 from trackwatch.rendering.scenes import scene_of
 from trackwatch_overlays import Recording
-from trackwatch_overlays.render import render_clip, render_thumbnail, render_video
+from trackwatch_overlays.render import render_excerpt, render_thumbnail, render_video
 from trackwatch_overlays.scene import Switch
 from trackwatch_overlays.video.reader import open_video
 from trackwatch_overlays.video.writer import X264, write_video
@@ -121,11 +121,11 @@ def peak_megabytes(source, output, frames):
     return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024
 
 
-def first_clip(source, output, frames):
+def first_excerpt(source, output, frames):
     scene, recording = crowd(frames), Recording(source)
     work = [
-        (render_clip, output),
-        (render_clip, output),
+        (render_excerpt, output),
+        (render_excerpt, output),
         (render_thumbnail, output.with_suffix(".jpg")),
     ]
     return [cpu(render, scene, scene.switches[-1], path, recording) for render, path in work]
@@ -162,8 +162,8 @@ def main(folder):
     )
     print(f"peak memory: {short:.0f} MB for {FRAMES} frames, {more:.0f} MB for {10 * FRAMES}")
     repeat(source, long, 150)
-    first, again, thumbnail = fresh(first_clip, long, output, 150 * FRAMES)
-    print(f"a 4 s clip from the end of 10 minutes: {first:.1f} s at first, then {again:.1f} s")
+    first, again, thumbnail = fresh(first_excerpt, long, output, 150 * FRAMES)
+    print(f"a 4 s excerpt from the end of 10 minutes: {first:.1f} s at first, then {again:.1f} s")
     print(f"its thumbnail: {thumbnail:.1f} s")
 
 

@@ -21,65 +21,65 @@ from tests.support.videos import (
 from trackwatch_overlays import Recording, VideoError
 from trackwatch_overlays.draw.cards import Card
 from trackwatch_overlays.draw.pen import SUSPECT, SWITCH, TRACKS
-from trackwatch_overlays.render import render_clip, render_sheet, render_thumbnail, render_video
+from trackwatch_overlays.render import render_excerpt, render_sheet, render_thumbnail, render_video
 from trackwatch_overlays.scene import Scene, Switch
 
 START = 1_780_000_000
-ZOOM = 3  # of these small videos in a clip
+ZOOM = 3  # of these small videos in an excerpt
 
 
 def has(image, colour, pixels=200):
     return (np.abs(image.astype(int) - colour).max(axis=2) < 32).sum() >= pixels
 
 
-def clip_of(tmp_path, scene, recording):
-    """The clip, and the numbers that its pictures carry. Each box must be on its square."""
-    clip = render_clip(scene, scene.switches[0], tmp_path / "clip.mp4", recording)
-    times, images = decoded(tmp_path / "clip.mp4")
-    assert times == pytest.approx(clip.times, abs=1e-6)
+def excerpt_of(tmp_path, scene, recording):
+    """The excerpt, and the numbers that its pictures carry. Each box must be on its square."""
+    excerpt = render_excerpt(scene, scene.switches[0], tmp_path / "excerpt.mp4", recording)
+    times, images = decoded(tmp_path / "excerpt.mp4")
+    assert times == pytest.approx(excerpt.times, abs=1e-6)
     shown = [number_in(image, ZOOM) for image in images]
-    for frame, number, image in zip(clip.numbers, shown, images, strict=True):
+    for frame, number, image in zip(excerpt.numbers, shown, images, strict=True):
         if number:
             left, top, right, _ = np.multiply(square(number), ZOOM)
             assert image[top + 9, left + 6 : right - 6].min() > 215  # white, and not dimmed
             colour = TRACKS[1 if frame < scene.switches[0].frame else 2]
             assert has(image[top + 5 : top + 25, left - 2 : left], colour, 10)
-    return clip, shown
+    return excerpt, shown
 
 
 @pytest.mark.parametrize("name", ["in.mp4", "in.ts"])
 def test_boxes_land_on_their_frames_after_a_seek_at_a_variable_rate(tmp_path, name):
     times = uneven_times(90)
     recording = Recording(record(tmp_path / name, times), first_frame=1001)
-    clip, shown = clip_of(tmp_path, following(range(1001, 1091), 1071, shift=1000), recording)
-    assert (clip.numbers, clip.problem) == (list(range(1061, 1082)), None)
+    excerpt, shown = excerpt_of(tmp_path, following(range(1001, 1091), 1071, shift=1000), recording)
+    assert (excerpt.numbers, excerpt.problem) == (list(range(1061, 1082)), None)
     assert shown == list(range(61, 82))
-    assert clip.times == pytest.approx(times[60:81] - times[60], abs=1e-4)
+    assert excerpt.times == pytest.approx(times[60:81] - times[60], abs=1e-4)
 
 
 def test_a_tracker_that_skips_frames_is_joined_by_capture_time(tmp_path):
     times = uneven_times(90)
     scene = following(range(1, 91, 2), 61, times=START + times[::2] + 0.01)
     recording = Recording(record(tmp_path / "in.ts", times + 7), start_time=START)
-    clip, shown = clip_of(tmp_path, scene, recording)
-    assert shown == clip.numbers == list(range(51, 72, 2))
+    excerpt, shown = excerpt_of(tmp_path, scene, recording)
+    assert shown == excerpt.numbers == list(range(51, 72, 2))
 
 
-def test_a_clip_crosses_segments_and_is_plain_in_their_gaps(tmp_path):
+def test_an_excerpt_crosses_segments_and_is_plain_in_their_gaps(tmp_path):
     for first in 1, 21, 26, 36:  # none holds 31 to 35
         length = {1: 20, 36: 20}.get(first, 5)
         record(tmp_path / "nvr" / f"{START + (first - 1) // FPS}.ts", steady(length), first)
     recording = Recording(folder=tmp_path / "nvr", pattern="%s.ts")
     scene = following(range(1, 56), 28, times=START + steady(55) - 0.02)
-    clip, shown = clip_of(tmp_path, scene, recording)
+    excerpt, shown = excerpt_of(tmp_path, scene, recording)
     assert shown == [*range(18, 31), *[None] * 5, 36, 37, 38]
-    assert clip.times == pytest.approx(steady(21), abs=1e-4)
-    assert "no picture for 5" in clip.problem
+    assert excerpt.times == pytest.approx(steady(21), abs=1e-4)
+    assert "no picture for 5" in excerpt.problem
 
     (tmp_path / "nvr" / f"{START + 4}.ts").write_bytes(b"half written")
-    clip, shown = clip_of(tmp_path, scene, recording)
+    excerpt, shown = excerpt_of(tmp_path, scene, recording)
     assert shown[:10] == [18, 19, 20, *[None] * 5, 26, 27]
-    assert f"{START + 4}.ts" in clip.problem
+    assert f"{START + 4}.ts" in excerpt.problem
 
 
 @pytest.mark.parametrize(
@@ -90,11 +90,11 @@ def test_a_clip_crosses_segments_and_is_plain_in_their_gaps(tmp_path):
         (lambda folder: Recording(folder=folder, pattern="%s.ts"), "no capture times"),
     ],
 )
-def test_without_video_a_clip_is_plain_and_says_why(tmp_path, recording, problem):
+def test_without_video_an_excerpt_is_plain_and_says_why(tmp_path, recording, problem):
     scene = following(range(1, 7), 4, size=(320, 180))
-    clip, shown = clip_of(tmp_path, scene, recording(tmp_path))
+    excerpt, shown = excerpt_of(tmp_path, scene, recording(tmp_path))
     assert shown == [None] * 6
-    assert problem in clip.problem if problem else clip.problem is None
+    assert problem in excerpt.problem if problem else excerpt.problem is None
 
 
 @pytest.mark.parametrize("size", [(320, 180), (321, 181)])
@@ -121,7 +121,7 @@ def test_a_folder_of_images_is_a_video(tmp_path):
     for number in range(1, 13):
         cv2.imwrite(str(tmp_path / f"{number}.png"), numbered(number))
     scene, recording = following(range(1, 13), 6), Recording(tmp_path)
-    assert clip_of(tmp_path, scene, recording)[1] == list(range(1, 13))
+    assert excerpt_of(tmp_path, scene, recording)[1] == list(range(1, 13))
     with pytest.raises(VideoError, match="among the video's images"):
         render_sheet(scene, tmp_path / "13.png", recording)
 
@@ -165,7 +165,7 @@ def test_the_input_and_what_is_no_file_are_never_replaced(tmp_path):
         with pytest.raises(VideoError, match="the video itself"):
             render_video(scene, output, Recording(source))
         with pytest.raises(VideoError, match="the video itself"):
-            render_clip(scene, scene.switches[0], output, Recording(source))
+            render_excerpt(scene, scene.switches[0], output, Recording(source))
     for output in tmp_path, video / "out.mp4":
         with pytest.raises(VideoError, match="cannot write"):
             render_video(scene, output)
@@ -212,9 +212,12 @@ def test_a_suspected_switch_never_looks_like_a_confirmed_one(tmp_path, label, co
     scene = following(range(1, 7), 4)
     switch = replace(scene.switches[0], label_id=label)
     scene = replace(scene, switches=[switch])
-    render_clip(scene, switch, tmp_path / "clip.mp4")
+    render_excerpt(scene, switch, tmp_path / "excerpt.mp4")
     render_thumbnail(scene, switch, tmp_path / "thumbnail.png")
-    for image in [*decoded(tmp_path / "clip.mp4")[1], cv2.imread(str(tmp_path / "thumbnail.png"))]:
+    for image in [
+        *decoded(tmp_path / "excerpt.mp4")[1],
+        cv2.imread(str(tmp_path / "thumbnail.png")),
+    ]:
         assert has(image, colour)
         assert not has(image, other)
 

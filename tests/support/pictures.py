@@ -14,7 +14,7 @@ from trackwatch.metrics.scoring import Scoring
 from trackwatch.rendering.scenes import scene_of, suspected, switch_of
 from trackwatch.scoring.evaluation import score_frames
 from trackwatch_overlays import Recording
-from trackwatch_overlays.render import render_clip, render_sheet, render_video
+from trackwatch_overlays.render import render_excerpt, render_sheet, render_video
 from trackwatch_overlays.video.reader import open_video
 from trackwatch_overlays.video.writer import write_picture, write_video
 
@@ -45,8 +45,10 @@ def overlay_pictures(scratch):
     write_picture(IMAGES / "overlay-labels.jpg", picture(output, frame - 1))
 
     def half_a_second_on(name, scene, switch, recording):
-        clip = render_clip(scene, switch, output, recording)
-        write_picture(IMAGES / name, picture(output, clip.numbers.index(switch.frame + FPS // 2)))
+        excerpt = render_excerpt(scene, switch, output, recording)
+        write_picture(
+            IMAGES / name, picture(output, excerpt.numbers.index(switch.frame + FPS // 2))
+        )
 
     switch = min(
         switches, key=lambda s: off_centre(scene.tracks, scene.tracks.rows_of(s.to_id, s.frame))

@@ -23,7 +23,7 @@ from trackwatch.model.errors import InputError
 from trackwatch.rendering.scenes import scene_of, switch_of
 from trackwatch.scoring.evaluation import score_frames
 from trackwatch_overlays import Recording, VideoError
-from trackwatch_overlays.render import render_clip, render_sheet, render_video
+from trackwatch_overlays.render import render_excerpt, render_sheet, render_video
 from trackwatch_overlays.scene import Scene
 from trackwatch_overlays.video.reader import Video, VideoFile, open_video
 
@@ -165,7 +165,7 @@ def _write(
             for count, switch in enumerate(bar.track(switches, description="Clips"), 1):
                 # Ids are users' text, so they stay out of the name.
                 path = clips / f"switch-{count:04}-frame-{switch.frame}.mp4"
-                render_clip(scene, switch, path, recording, strict=True)
+                render_excerpt(scene, switch, path, recording, strict=True)
         out.print(f"Wrote {counted(len(switches), 'clip')} to {clips}", soft_wrap=True)
     if sheet:
         render_sheet(scene, sheet, recording)

@@ -14,7 +14,9 @@ from trackwatch.model.frames import Floats, Frames
 from trackwatch_overlays import Recording
 from trackwatch_overlays.video.timeline import Timeline, read_pictures
 
+NOTHING_MOVES, ZONE_MISTAKE = "nothing moves", "probably a time zone mistake"
 HOUR = 3600
+MOST_FRAMES = 20_000  # more in a minute mean that their clock stands still
 MOST_HOURS = 14  # no time zone is further from UTC
 HOURS_SAMPLE = 8  # seconds of frames that are tried against each other hour
 LEAST_TRAVEL = 0.5  # of its own width: a box that goes less far has not moved
@@ -28,7 +30,7 @@ def measure(tracks: Frames, recording: Recording, fps: float) -> Floats:
     first, last = timeline.times.searchsorted(
         [tracks.times.min() - margin, tracks.times.max() + margin]
     )
-    if first == last or not _moves(tracks):
+    if first == last or len(tracks) > MOST_FRAMES or not moves(tracks):
         return np.full(len(tracks), np.nan)
     wanted = (timeline[at] for at in range(first, last))
     pictures = read_pictures(wanted, timeline.problems.append, grey=True)
@@ -36,37 +38,42 @@ def measure(tracks: Frames, recording: Recording, fps: float) -> Floats:
     return picture_times(tracks, size, timeline.times[first:last], pictures, recording.lag_search)
 
 
-def explain_unknown(tracks: Frames, recording: Recording, fps: float, *, thorough: bool) -> str:
+def explain_unknown(
+    tracks: Frames, recording: Recording, fps: float, *, nothing_fits: bool, thorough: bool = False
+) -> str:
     """Why `measure` could not tell the lag of these frames.
 
-    A `thorough` search tries every other hour that has video, and not only the likely ones.
+    If `nothing_fits` around them either, other hours are tried: the likely ones, or if `thorough`
+    all that have video.
     """
     assert tracks.times is not None
     timeline = Timeline(recording, tracks.times, fps=fps)
-    recorded = (timeline.nearest(tracks.times) >= 0).mean() > 0.5
-    if not _moves(tracks) and recorded:
-        return "nothing moves"
-    likely = [hours] if (hours := _hours_by_file_times(timeline)) else []
-    others = (hours for hours in _hours_with_video(tracks, recording, fps) if hours not in likely)
-    tried = chain(likely, others if thorough else islice(others, 0 if recorded else 2))
-    if hours := next((hours for hours in tried if _fits(tracks, recording, fps, hours)), 0):
-        return (
-            f"the recording's times are {abs(hours)} h {'ahead of' if hours > 0 else 'behind'} the "
-            "tracks': probably a time zone mistake, in the recording's `timezone` or in the "
-            "tracker's `time`"
-        )
-    if recorded:
-        return (
-            f"the boxes do not follow what moves in the video within {recording.lag_search:g} s "
-            "either way: the camera may pan, the video may be another camera's or have another "
-            "shape, or the lag may be longer than `lag_search`"
-        )
-    if timeline.problems:
-        return timeline.problems[0]
-    return recording.explain_missing(float(np.median(tracks.times)))
+    recorded, moving = (timeline.nearest(tracks.times) >= 0).mean() > 0.5, moves(tracks)
+    if nothing_fits and moving:
+        likely = [hours] if (hours := _hours_by_file_times(timeline)) else []
+        others = (h for h in _hours_with_video(tracks, recording, fps) if h not in likely)
+        for hours in chain(likely, others if thorough else islice(others, 0 if recorded else 2)):
+            if _fits(tracks, recording, fps, hours):
+                side = "ahead of" if hours > 0 else "behind"
+                return (
+                    f"the recording's times are {abs(hours)} h {side} the tracks': {ZONE_MISTAKE}, "
+                    "in the recording's `timezone` or in the tracker's `time`"
+                )
+    if not recorded:
+        middle = float(np.median(tracks.times))
+        return timeline.problems[0] if timeline.problems else recording.explain_missing(middle)
+    if not moving:
+        return NOTHING_MOVES
+    if not nothing_fits:
+        return "too little moves there, or the lag changes too fast"
+    return (
+        f"the boxes do not follow what moves in the video within {recording.lag_search:g} s either "
+        "way: the camera may pan, the video may be another camera's or have another shape, or the "
+        "lag may be longer than `lag_search`"
+    )
 
 
-def _moves(tracks: Frames) -> bool:
+def moves(tracks: Frames) -> bool:
     centres = (tracks.boxes[:, :2] + tracks.boxes[:, 2:]) / 2
     _, firsts, track = np.unique(tracks.ids, return_index=True, return_inverse=True)
     travels = np.linalg.norm(centres - centres[firsts[track]], axis=1)

@@ -14,12 +14,12 @@ from trackwatch_overlays.video.picture_finder import frame_numbers
 from trackwatch_overlays.video.reader import Video
 
 SAMPLES, SAMPLE_SECONDS = 3, 12
-LEAST_SECONDS = 0.05  # boxes that a tracker has smoothed can trail by this much
 
 
 class Shift(NamedTuple):
     frame: int
     pictures: int  # how much later the picture is that the boxes around this frame fit
+    frames: int  # in which that was measured
 
 
 def shifts(tracks: Frames, video: Video, recording: Recording) -> list[Shift]:
@@ -36,8 +36,7 @@ def shifts(tracks: Frames, video: Video, recording: Recording) -> list[Shift]:
         if known.mean() > 0.5:
             off = np.interp(seen[known], video.times, held) - sample.numbers[known]
             pictures = round(np.median(off))
-            pictures *= abs(pictures) >= LEAST_SECONDS * video.fps
-            found.append(Shift(int(np.median(sample.numbers)), pictures))
+            found.append(Shift(int(np.median(sample.numbers)), pictures, int(known.sum())))
     return found
 
 

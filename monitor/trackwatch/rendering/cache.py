@@ -14,15 +14,17 @@ import msgspec
 from trackwatch.settings import Settings
 
 NAME_PATTERN = r"[0-9a-f]{32}\.(mp4|jpg)"
-RETRY_SECONDS = 30  # after which a picture that lacks some of its video is drawn again
+RETRY_SECONDS = 30  # after which a file that has a problem is drawn again
+DRAFT_SECONDS = 600  # for which a hidden file may be one that is being drawn
 _BLOCK = 4096
 
 
 @dataclass(frozen=True)
 class Rendered:
-    problem: str | None  # why it has a plain background in spite of a recording
+    problem: str | None  # why some pictures are missing, or may be the wrong ones
     numbers: list[int] = field(default_factory=list)  # a video's frames
     times: list[float] = field(default_factory=list)  # and when each is shown
+    span: tuple[float, float] | None = None  # when its first and last picture were taken
 
 
 class Cache:
@@ -66,7 +68,10 @@ class Cache:
         """Goes well under the limit, so that the folder is seldom listed. Returns what is left."""
         entries: dict[str, dict[Path, os.stat_result]] = {}
         for path in self.folder.iterdir():
-            entries.setdefault(path.stem, {})[path] = path.stat()
+            with suppress(FileNotFoundError):
+                status = path.stat()
+                if path.name[0] != "." or time.time() - status.st_mtime > DRAFT_SECONDS:
+                    entries.setdefault(path.stem, {})[path] = status
         total = sum(_on_disk(status) for files in entries.values() for status in files.values())
         entries.pop(keep)
         for files in sorted(entries.values(), key=lambda e: max(s.st_mtime_ns for s in e.values())):

@@ -4,10 +4,12 @@ from __future__ import annotations
 
 import math
 from collections.abc import Iterable
+from dataclasses import replace
 
 import numpy as np
 
 from trackwatch.drift import Suspect
+from trackwatch.metrics.matching import Matching
 from trackwatch.metrics.part import Part
 from trackwatch.metrics.scores import scores_of
 from trackwatch.metrics.scoring import Scoring
@@ -43,23 +45,48 @@ def scene_of(
         if running_scores:
             found = scores_of(part.totals(), scoring).as_dict()
             scores[last] = {name: found[name] for name in ("MOTA", "IDF1", "HOTA") if name in found}
-    matching = part.matching()
-    matched, rows = matching.pair_label[matching.clear], _rows_in(tracks, matching.tracks)
-    missed = np.bincount(matched, minlength=len(matching.labels.ids)) == 0
-    owners, false = np.full(len(tracks.ids), -1), np.zeros(len(tracks.ids), bool)
-    owners[rows[matching.pair_track[matching.clear]]] = matching.labels.ids[matched]
-    false[rows] = owners[rows] < 0
-    return drawn.Scene(
-        tracks=_objects(tracks, false),
-        labels=_objects(matching.labels, missed),
-        owners=owners if labels.identities else None,
-        fps=fps,
+    scene = _scene(tracks, [part.matching()], fps)
+    return replace(
+        scene,
         switches=list(switches),
         scores=scores,
-        times=tracks.times,
         size=tracks.size or labels.size,
         points=tracks.points or labels.points,
         title=title,
+    )
+
+
+def scene_of_parts(
+    tracks: Frames, parts: Iterable[tuple[Frames, float]], *, fps: float, scoring: Scoring
+) -> drawn.Scene:
+    """With the matches of some whole parts, each given as its labels and its frame rate."""
+    tracks, matchings = confident(tracks, scoring), []
+    for labels, rate in parts:
+        part, labels = Part(scoring, rate), labels.only(tracks.numbers)
+        part.extend(labels, tracks.only(labels.numbers))
+        matchings.append(part.matching())
+    return _scene(tracks, matchings, fps)
+
+
+def _scene(tracks: Frames, matchings: list[Matching], fps: float) -> drawn.Scene:
+    """`matchings` are in order of frame, and share none."""
+    labels = Frames.concat([matching.labels for matching in matchings])
+    missed, first_label = np.ones(len(labels.ids), bool), 0
+    owners, false = np.full(len(tracks.ids), -1), np.zeros(len(tracks.ids), bool)
+    for matching in matchings:
+        rows = _rows_in(tracks, matching.tracks)
+        matched = first_label + matching.pair_label[matching.clear]
+        owners[rows[matching.pair_track[matching.clear]]] = labels.ids[matched]
+        missed[matched], false[rows] = False, owners[rows] < 0
+        first_label += len(matching.labels.ids)
+    return drawn.Scene(
+        tracks=_objects(tracks, false),
+        labels=_objects(labels, missed),
+        owners=owners if labels.identities else None,
+        fps=fps,
+        times=tracks.times,
+        size=tracks.size,
+        points=tracks.points,
     )
 
 

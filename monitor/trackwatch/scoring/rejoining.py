@@ -7,7 +7,7 @@ from contextlib import AbstractContextManager
 
 from trackwatch.labelling.joining import REACH, Joiner
 from trackwatch.model.stream import Stream
-from trackwatch.store import clips, joins, labels
+from trackwatch.store import clips, joins, labels, recordings
 from trackwatch.store.catalog import Catalog
 from trackwatch.store.changes import Change
 from trackwatch.store.joins import LAST_FRAME, Backlog, ClipInRun
@@ -45,6 +45,7 @@ class Rejoining:
                 cameras[change.label] = change.camera
         with self._despite_damage():
             self._join_again(cameras)
+            self._ask_for_lags()
 
     def _join_again(self, cameras: dict[int, str]) -> None:
         live = {label.id: label for label in labels.with_ids(self._catalog, list(cameras))}
@@ -67,6 +68,7 @@ class Rejoining:
                     some = labels.of_clip(self._catalog, clip, entry.after, room)
                 for label in some:
                     joins.add(results, self._joiner.rows(entry.camera, label))
+                self._ask_for_lags()
             if len(some) == room:
                 joins.put_backlog(results, entry._replace(after=some[-1].id), self._now)
                 return
@@ -76,13 +78,24 @@ class Rejoining:
             if (room := room - len(some) - 50) <= 0:
                 return
 
+    def _ask_for_lags(self) -> None:
+        if needs := self._joiner.take_needs():
+            with self._catalog.transaction():
+                recordings.need(self._catalog, needs, self._now)
+
     def _near(self, camera: str, tracks: Extent) -> list[int]:
         """The labels that new frames may join, take from a neighbour, or make ambiguous."""
         results, run = self._results, self._catalog.run(tracks.run)
         if run is None:
             return []
-        times = tracks.first_time - REACH, tracks.last_time + REACH
-        near = joins.between_times(results, camera, *times, but_run=run.id)
+        least, most = self._joiner.clock.lag_range(camera) or (0, 0)
+        reach = REACH + most - least  # two streams may lag in opposite ways
+        since, until = tracks.first_time - reach, tracks.last_time + reach
+        # A lag that has just been measured also moves labels among the frames of this run.
+        but_run = 0 if recordings.has_needs(self._catalog, run.id, since, until) else run.id
+        near = joins.between_times(results, camera, since, until, but_run)
+        if least == most != 0:  # labels that are not joined yet have the recording's time
+            near += joins.between_times(results, camera, since - most, until - most, but_run)
         if not run.shadow:
             first, last, slack = tracks.first_frame, tracks.last_frame, 2 * max(run.step, 1)
             near += joins.waiting_for(results, camera, first, last)

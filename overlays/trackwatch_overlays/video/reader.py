@@ -226,7 +226,7 @@ def open_video(path: Path, fps: float) -> Video:
     return _listed(path, version)
 
 
-@lru_cache(maxsize=8)
+@lru_cache(maxsize=32)
 def _listed(path: Path, _version: object) -> VideoFile:
     """Listing reads the whole file, and the next switch is likely to be in the same one."""
     return VideoFile(path)

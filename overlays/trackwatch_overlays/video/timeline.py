@@ -90,6 +90,15 @@ class Timeline:
         return np.where(np.abs(self.times[index] - times) <= reach, index, -1)
 
 
+def newest_picture(recording: Recording, since: float, until: float) -> float | None:
+    """The time of the last picture in the last readable segment that begins by `until`."""
+    for start, _ in reversed(recording.segments(since, until)[-3:]):
+        timeline = Timeline(recording, start + OVERLAP_SECONDS)
+        if len(timeline.times):
+            return float(timeline.times[-1])
+    return None
+
+
 def read_pictures(
     pictures: Iterable[Picture | None], report: Callable[[str], object], *, grey: bool = False
 ) -> Iterator[Image | None]:

@@ -1,20 +1,25 @@
 import asyncio
 import io
-import multiprocessing
 import os
 import re
 import signal
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
+from unittest import mock
 
 import av
 import numpy as np
+import psutil
 import pytest
 
+from tests.support.processes import wait_for
 from tests.support.review import served
 from tests.support.rig import FPS, START, Rig, labels, tracks
+from trackwatch.model.stream import Stream
 from trackwatch.rendering import render_worker
 from trackwatch.rendering.cache import Cache, Rendered
+from trackwatch.rendering.excerpt import Excerpt
+from trackwatch.scoring.switches import Switches
 from trackwatch.settings import Camera
 from trackwatch_overlays import Recording
 from trackwatch_overlays.video.writer import write_video
@@ -30,13 +35,14 @@ def site(tmp_path_factory):
         "filmed": Camera(recording=Recording(file=folder / "filmed.mp4")),
         "recorded": Camera(recording=Recording(folder=folder / "segments", pattern="%s.mp4")),
     }
-    others = set(multiprocessing.active_children())
     with closing(Rig(folder / "data", cameras=cameras)) as rig, served(rig.settings) as site:
         site.rig, site.folder = rig, folder
-        site.workers = lambda: set(multiprocessing.active_children()) - others
         yield site
-        for worker in site.workers():
-            worker.kill()
+
+
+def workers():
+    children = psutil.Process().children()
+    return [child for child in children if "anyio.to_process" in child.cmdline()]
 
 
 def one_switch(site, camera, last=12, old=1):
@@ -86,6 +92,7 @@ def test_it_is_drawn_again_only_after_a_correction_or_late_frames(site):
     site.rig.send([tracks(900, [], "corrected")])
     assert drawn() == first
     site.rig.send([labels(6, "AB", "corrected")])
+    site.rig.settle()
     assert drawn()[0] != first[0]
     site.rig.send([tracks(12, [2], "corrected")])
     assert site.json("/player.json", **this)["numbers"][-1] == 12
@@ -132,7 +139,7 @@ def test_positions_on_the_ground_are_drawn_too(site):
 
 def test_a_hung_worker_holds_up_no_scrape_and_is_replaced(site, monkeypatch):
     site.get("/switch.jpg", **one_switch(site, "warm"))
-    (worker,) = site.workers()
+    (worker,) = workers()
     assert os.getpriority(os.PRIO_PROCESS, worker.pid) >= min(
         os.nice(0) + render_worker.NICENESS, 19
     )
@@ -145,32 +152,55 @@ def test_a_hung_worker_holds_up_no_scrape_and_is_replaced(site, monkeypatch):
         worker.kill()
         assert {each.result().status for each in waiting} == {200}
 
-    (worker,) = site.workers()
+    (worker,) = workers()
     os.kill(worker.pid, signal.SIGSTOP)
     monkeypatch.setattr(render_worker, "PATIENCE", 0.1)
     answer = site.ask("/switch.mp4", **this)
     assert (answer.status, "took more than" in answer.text) == (503, True)
-    worker.join(60)
-    assert worker.exitcode == -signal.SIGKILL
+    wait_for(lambda: not worker.is_running())
 
 
-def test_a_video_overtakes_thumbnails_and_abandoned_ones_are_skipped(tmp_path):
-    drawn = []
+def test_a_video_waits_for_no_thumbnail_and_abandoned_ones_are_skipped(tmp_path, monkeypatch):
+    events = []
 
-    class Noting(render_worker.Studio):
-        async def _ask(self, job):
-            await asyncio.sleep(0)
-            drawn.append(job.name)
-            return Rendered(None)
+    async def slowly(work):
+        name = work.args[0].name
+        events.append(f"{name} begun")
+        await asyncio.sleep(0.02 if name == "a.mp4" else 0)
+        work.args[0].touch()
+        events.append(f"{name} done")
+        return Rendered(None)
 
     async def ask(names):
-        noting = Noting(Cache(tmp_path, 1e6))
-        jobs = [render_worker.Job(name, *[None] * 5) for name in names]
-        asked = [noting.render(j, lambda j=j: asyncio.sleep(0, "left" in j.name)) for j in jobs]
+        worker, job = render_worker.RenderWorker(Cache(tmp_path, 1e6)), mock.Mock()
+        asked = [worker.render(n, job, lambda n=n: asyncio.sleep(0, "left" in n)) for n in names]
         await asyncio.gather(*asked, return_exceptions=True)
 
+    monkeypatch.setattr(render_worker, "in_process", slowly)
     asyncio.run(ask(["1.jpg", "2.jpg", "left.jpg", "3.jpg", "a.mp4"]))
-    assert drawn == ["1.jpg", "a.mp4", "2.jpg", "3.jpg"]
+    assert events == [
+        *("1.jpg begun", "a.mp4 begun", "1.jpg done", "a.mp4 done"),
+        *("2.jpg begun", "2.jpg done", "3.jpg begun", "3.jpg done"),
+    ]
+
+
+def test_an_excerpt_has_the_matches_that_were_scored_however_long_ago_they_began(site):
+    """Track 1 keeps the object because it had it first, although track 2 fits better."""
+
+    def frame(n):
+        objects = [{"id": 1, "box": [8, 50, 48, 150]}] * (n < 400)
+        objects += [{"id": 2, "box": [0, 50, 40, 150]}] * (n > 1)
+        return tracks(n, camera="long") | {"objects": objects}
+
+    site.rig.send(map(frame, range(1, 420)))
+    site.rig.send(labels(n, camera="long") for n in range(1, 420, 10))
+    site.rig.settle()
+    rig = site.rig
+    found = Switches(rig.catalog, rig.results, rig.settings, Stream("long"))
+    switch = found.find(site.switches("long", kind="break")[0]["id"])
+    scene, *_ = Excerpt(rig.catalog, rig.results, "long", switch).scene(rig.settings.scoring)
+    false = [scene.tracks.unmatched[scene.tracks.rows_of(id_, 391)[0]] for id_ in "12"]
+    assert false == [False, True]
 
 
 def test_the_cache_stays_within_its_limit_and_keeps_what_is_used(tmp_path):
@@ -181,6 +211,7 @@ def test_the_cache_stays_within_its_limit_and_keeps_what_is_used(tmp_path):
         cache.add(name, Rendered(problem))
 
     (tmp_path / ".left-by-a-crash.part").write_bytes(bytes(50_000))
+    os.utime(tmp_path / ".left-by-a-crash.part", (0, 100))
     for n in range(30):
         for path in tmp_path.iterdir():  # time passes, on a file system with a coarse clock too
             os.utime(path, (0, path.stat().st_mtime - 1))

@@ -13,6 +13,8 @@ from trackwatch.alignment.lag.search import RIVAL, search
 from trackwatch.model.frames import Floats, Frames, Ints
 
 MARGIN = RIVAL  # seconds of pictures that are of use beyond the reach
+SAME_TIME = 0.002  # seconds
+TRAILING = 0.05  # seconds by which a tracker's smoothing can hold its boxes back
 LEAST_FRAMES = 7
 LEAST_CERTAINTY = 0.8
 BURST = 0.9  # of the pictures' period: frames that follow each other sooner are a burst
@@ -46,7 +48,16 @@ def picture_times(
         return unknown
     best, certainty = match(boxes, stamps, maps.fine, filled, near)
     found &= uniform_filter1d(certainty, LEAST_FRAMES) >= LEAST_CERTAINTY
-    return np.where(found, filled[best], np.nan)
+    return _trusting_stamps(tracks.times, np.where(found, filled[best], np.nan), times, period)
+
+
+def _trusting_stamps(stamps: Floats, found: Floats, times: Floats, period: float) -> Floats:
+    """Frames that carry their pictures' own times keep them, though their boxes trail a little."""
+    nearest = times[np.interp(stamps, times, np.arange(len(times))).round().astype(int)]
+    on_picture, off = np.abs(nearest - stamps) < SAME_TIME, np.abs(found - stamps)
+    if on_picture.mean() < 0.9 or (off < TRAILING).sum() < np.isfinite(found).sum() / 2:
+        return found
+    return np.where(on_picture & (off < 1.5 * period), nearest, found)
 
 
 def _without_bursts(stamps: Floats, period: float) -> Floats:

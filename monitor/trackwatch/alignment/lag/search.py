@@ -44,7 +44,7 @@ def search(
     pictures = np.interp(wanted, picture_times, np.arange(len(picture_times))).round().astype(int)
     # Flat to a box's edges, where an object of one colour has all its change.
     flat_boxes = 2 * np.array([halved(each, COARSE_PIXELS) for each in boxes]).clip(0, 127)
-    mapped = changes.any(axis=(1, 2))
+    mapped = np.asarray(changes.any(axis=(1, 2)))
     if not mapped.any():
         return Search(pictures[:, steps], np.zeros(len(boxes), bool))
     changes = _standardised(changes, usual(changes[mapped]))

@@ -1,9 +1,10 @@
-"""Serves the video and the thumbnail of a switch."""
+"""Serves videos and pictures that are drawn on demand, such as those of a switch."""
 
 from __future__ import annotations
 
 import asyncio
 import re
+from collections.abc import Callable
 from importlib.metadata import version
 
 from starlette.exceptions import HTTPException
@@ -12,11 +13,14 @@ from starlette.responses import FileResponse, RedirectResponse, Response
 
 from trackwatch.model.stream import Stream
 from trackwatch.rendering.cache import NAME_PATTERN, Cache, Rendered
-from trackwatch.rendering.excerpt import Excerpt
+from trackwatch.rendering.excerpt import Excerpt, SwitchJob
 from trackwatch.rendering.render_worker import Job, NotDrawn, RenderWorker
 from trackwatch.scoring.switches import Switches
 from trackwatch.web.fleet import Fleet
 from trackwatch.web.review import query, views
+
+# Gives all that a file depends on, as anything that JSON can hold, and the job that draws it.
+Prepare = Callable[[Request], tuple[object, Job]]
 
 
 class Media:
@@ -26,42 +30,45 @@ class Media:
         self._preparing = {suffix: asyncio.Lock() for suffix in (".mp4", ".jpg")}
 
     async def thumbnail(self, request: Request) -> Response:
-        name, _ = await self._rendered(request, ".jpg")
-        return self._file(name)
+        name, _ = await self.rendered(request, ".jpg", self._switch)
+        return self.file(name)
 
     async def video(self, request: Request) -> Response:
         """A player asks for ranges. They must be of one file, although a recording may grow."""
-        name, _ = await self._rendered(request, ".mp4")
+        name, _ = await self.rendered(request, ".mp4", self._switch)
         return RedirectResponse(f"cache/{name}", headers=views.HEADERS)
 
     async def player(self, request: Request) -> Response:
-        name, rendered = await self._rendered(request, ".mp4")
+        name, rendered = await self.rendered(request, ".mp4", self._switch)
         return views.json({"url": f"cache/{name}", **vars(rendered)})
 
     async def cached(self, request: Request) -> Response:
-        return self._file(request.path_params["name"])
+        return self.file(request.path_params["name"])
 
-    def _file(self, name: str) -> Response:
+    def file(self, name: str) -> Response:
         path = self._cache.folder / name
         if not (re.fullmatch(NAME_PATTERN, name) and path.is_file()):
-            raise HTTPException(404, "This file has left the cache. Open its switch again.")
+            raise HTTPException(404, "This file has left the cache. Open its page again.")
         return FileResponse(path, headers=views.HEADERS)
 
-    async def _rendered(self, request: Request, suffix: str) -> tuple[str, Rendered]:
+    async def rendered(
+        self, request: Request, suffix: str, prepare: Prepare, failure: int = 503
+    ) -> tuple[str, Rendered]:
+        """The name of a file in the cache, which is drawn first if it is not there."""
         # One at a time, and not on the threads of /metrics: a recorder's network share may hang.
         async with self._preparing[suffix]:
-            job = await asyncio.to_thread(self._job, request, suffix)
+            source, job = await asyncio.to_thread(prepare, request)
+        name = Cache.name([self._version, self._fleet.settings.scoring, source], suffix)
         try:
-            return job.name, await self._worker.render(job, request.is_disconnected)
+            return name, await self._worker.render(name, job, request.is_disconnected)
         except NotDrawn as error:
-            raise HTTPException(503, f"This switch could not be drawn: {error}.") from error
+            raise HTTPException(failure, f"This could not be drawn: {error}.") from error
 
-    def _job(self, request: Request, suffix: str) -> Job:
+    def _switch(self, request: Request) -> tuple[object, Job]:
         settings = self._fleet.settings
         with self._fleet.store() as (catalog, results):
             camera = query.camera(request, catalog)
             switch = query.switch(request, Switches(catalog, results, settings, Stream(camera)))
             recording = settings.camera(camera).recording
             source = Excerpt(catalog, results, camera, switch).fingerprint(recording)
-        name = Cache.name([self._version, settings.scoring, source], suffix)
-        return Job(name, settings.data, camera, switch, settings.scoring, recording)
+        return [camera, source], SwitchJob(settings, camera, switch)

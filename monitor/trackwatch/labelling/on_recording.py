@@ -1,0 +1,92 @@
+"""Readies the import of labels that are placed by a recording's time. It decodes video."""
+
+from __future__ import annotations
+
+import time
+
+import numpy as np
+
+from trackwatch.model.frames import Floats, Ints
+from trackwatch.model.labelled_frame import LabelledFrame
+from trackwatch.model.stream import Stream
+from trackwatch.recordings.clock import RecordingClock, stretches_of, timed_recordings
+from trackwatch.recordings.footage import frames_between
+from trackwatch.settings import Settings
+from trackwatch.store.catalog import Catalog, Run
+from trackwatch.store.tracks import StoredTracks
+from trackwatch_overlays import Recording
+
+MEASURING_SECONDS = 120  # the rest is measured in the background, while its labels wait
+AT_ONCE = 12  # stretches
+SAME_TIME, SAME_RATE = 0.002, 0.02
+MENTIONED = 0.05  # the share of frames with boxes whose lag may be unknown without a word
+
+
+def prepare_import(
+    catalog: Catalog, settings: Settings, camera: str, frames: list[LabelledFrame]
+) -> list[str]:
+    """Puts the frames on their pictures' times, and measures the lag there. Returns warnings."""
+    recording = timed_recordings(settings).get(camera)
+    times = np.array(
+        [frame.address.time if frame.address.frame is None else None for frame in frames], float
+    )
+    if recording is None or not len(times) or not (np.abs(times) < 1e10).all():
+        return []
+    if None not in (numbers := [frame.file_frame for frame in frames]):
+        times = _on_segment(recording, np.array(numbers), times)
+        for frame, placed in zip(frames, times.tolist(), strict=True):
+            frame.address = frame.address._replace(time=placed)
+    if recording.lag is not None:
+        return []
+    from trackwatch.recordings.stretches import measure_stretches
+
+    times, reach, warnings = np.sort(times), recording.lag_search + 1, []
+    deadline = time.monotonic() + MEASURING_SECONDS
+    for run in catalog.runs_between(Stream(camera), times[0] - reach, times[-1] + reach):
+        own = StoredTracks(catalog).stamps(run.id, "time", times[0] - reach, times[-1] + reach)[1]
+        near = times.searchsorted(own - reach) < times.searchsorted(own + reach)
+        starts = np.unique(stretches_of(own[near])).tolist()
+        for at in range(0, len(starts), AT_ONCE):
+            if time.monotonic() < deadline:
+                measure_stretches(catalog, settings, run, starts[at : at + AT_ONCE])
+        warnings += _unshifted(catalog, run, times[0], min(times[-1], times[0] + 3600))
+    return warnings
+
+
+def _on_segment(recording: Recording, numbers: Ints, times: Floats) -> Floats:
+    """`times` were counted from a start at a steady rate, by each frame's number in its file.
+
+    If that start is a segment's, the file's frames are its pictures. Those may begin later than
+    its name says, after sound, and need not keep the rate.
+    """
+    from trackwatch_overlays.video.timeline import Timeline
+
+    if not np.ptp(numbers) or not np.ptp(times):
+        return times
+    period = float(np.ptp(times) / np.ptp(numbers))
+    starts = times - (numbers - 1) * period
+    if np.ptp(starts) > SAME_TIME or not 0 <= starts[0] < 1e10:
+        return times
+    for segment in Timeline(recording, starts[0], fps=1 / period).segments:
+        if abs(segment.start - starts[0]) < SAME_TIME:
+            placed: Floats = times + segment.times[0] - segment.start
+            if abs(segment.video.fps * period - 1) < SAME_RATE:
+                inside = (numbers >= 1) & (numbers <= len(segment.times))
+                placed[inside] = segment.times[numbers[inside] - 1]
+            return placed
+    return times
+
+
+def _unshifted(catalog: Catalog, run: Run, since: float, until: float) -> list[str]:
+    frames, clock = frames_between(catalog, run, since, until + 1e-3), RecordingClock(catalog)
+    if frames.times is None or run.points:
+        return []
+    _, known, waiting = clock.picture_times(run, frames.numbers, frames.times)
+    unknown = frames.times[~known & ~waiting & (frames.counts > 0)]
+    if len(unknown) <= MENTIONED * np.count_nonzero(frames.counts):
+        return []
+    reason = clock.reason(run, unknown[len(unknown) // 2])
+    return [
+        f"the lag of {len(unknown):,} of {len(frames):,} frames of run {run.name!r} is unknown, so "
+        f"labels join them by the tracker's own times: {reason}"
+    ]

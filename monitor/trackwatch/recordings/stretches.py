@@ -1,0 +1,105 @@
+"""Measures the lag in stretches of a stored run, and stores each frame's picture time."""
+
+from __future__ import annotations
+
+import hashlib
+import time
+from collections.abc import Iterable, Iterator
+
+import numpy as np
+
+from trackwatch.metrics.screening import confident
+from trackwatch.model.frames import Floats, Ints
+from trackwatch.recordings.clock import CONTEXT, STRETCH, basis_of, stretches_of, timed_recordings
+from trackwatch.recordings.footage import frames_between
+from trackwatch.recordings.measuring import explain_unknown, measure
+from trackwatch.settings import Settings
+from trackwatch.store import changes, recordings
+from trackwatch.store.catalog import Catalog, Run
+from trackwatch.store.pending import Extent
+from trackwatch.store.recordings import MEASURED_FRAME, Stretch
+from trackwatch.store.tracks import StoredTracks
+from trackwatch_overlays import Recording
+from trackwatch_overlays.video.timeline import Timeline
+
+TOGETHER = 4  # stretches that are measured at once, and so share the pictures that are searched
+NO_VIDEO = ""
+STILL_WRITTEN = 30  # seconds after its newest picture for which a segment may grow
+
+
+def measure_stretches(
+    catalog: Catalog, settings: Settings, run: Run, starts: Iterable[float]
+) -> None:
+    """Those that are not measured yet, or in which new frames or new video may tell more."""
+    recording = timed_recordings(settings).get(run.camera)
+    if recording is None or recording.lag is not None or run.points:
+        return
+    outdated = [since for since in sorted(set(starts)) if _outdated(catalog, recording, run, since)]
+    for group in _neighbours(outdated):
+        _measure_group(catalog, settings, recording, run, group)
+
+
+def _outdated(catalog: Catalog, recording: Recording, run: Run, since: float) -> bool:
+    times = StoredTracks(catalog).stamps(run.id, "time", since, since + STRETCH)[1]
+    frames, stored = (
+        np.count_nonzero(stretches_of(times) == since),
+        recordings.stretch(catalog, run.id, since),
+    )
+    if stored is None or stored.basis != basis_of(recording) or frames > len(stored.frames):
+        return bool(frames)
+    return bool(stored.reason) and _video(recording, run, since) not in (stored.video, NO_VIDEO)
+
+
+def _neighbours(starts: list[float]) -> Iterator[list[float]]:
+    """In groups of about equal length: a short one has little evidence, and costs most."""
+    for row in np.split(np.array(starts), np.flatnonzero(np.diff(starts) > STRETCH) + 1):
+        if len(row):
+            yield from (group.tolist() for group in np.array_split(row, -(-len(row) // TOGETHER)))
+
+
+def _measure_group(
+    catalog: Catalog, settings: Settings, recording: Recording, run: Run, starts: list[float]
+) -> None:
+    videos = [_video(recording, run, since) for since in starts]  # first, as a segment may grow
+    tracks = frames_between(catalog, run, starts[0] - CONTEXT, starts[-1] + STRETCH + CONTEXT)
+    if tracks.times is None:
+        return
+    stretches, tracks = stretches_of(tracks.times), confident(tracks, settings.scoring)
+    found, fps = measure(tracks, recording, run.fps or 30), run.fps or 30
+    for since, video in zip(starts, videos, strict=True):
+        if not len(rows := np.flatnonzero(stretches == since)):
+            continue
+        own, frames = tracks.take(rows), np.empty(len(rows), MEASURED_FRAME)
+        frames["frame"], frames["picture_time"] = own.numbers, found[rows]
+        before = recordings.stretch(catalog, run.id, since)
+        if before and (before.basis == basis_of(recording) or video == NO_VIDEO):
+            frames["picture_time"] = _keeping(before, frames["frame"], found[rows])
+        unknown, reason = np.flatnonzero(np.isnan(frames["picture_time"])), None
+        if len(unknown):
+            nothing_fits = bool(np.isnan(found).all())
+            reason = explain_unknown(own.take(unknown), recording, fps, nothing_fits=nothing_fits)
+        assert own.times is not None
+        first, last = own.numbers[[0, -1]].tolist()
+        with catalog.transaction():
+            stretch = Stretch(run.id, since, basis_of(recording), video, reason, frames)
+            recordings.save(catalog, stretch)
+            changes.tracks_changed(catalog, Extent(run.id, first, last, since, since + STRETCH))
+
+
+def _keeping(before: Stretch, numbers: Ints, found: Floats) -> Floats:
+    """A picture time that was known stays, so that no score changes when the video is gone."""
+    _, new, old = np.intersect1d(numbers, before.frames["frame"], return_indices=True)
+    kept = np.full(len(numbers), np.nan)
+    kept[new] = before.frames["picture_time"][old]
+    return np.where(np.isnan(kept), found, kept)
+
+
+def _video(recording: Recording, run: Run, since: float) -> str:
+    """Changes when the video that is searched for a stretch does."""
+    first, last = since - recording.lag_search, since + STRETCH + recording.lag_search
+    timeline = Timeline(recording, (first + last) / 2, (last - first) / 2, run.fps or 30)
+    if not (pictures := np.count_nonzero((timeline.times >= first) & (timeline.times <= last))):
+        return NO_VIDEO
+    growing = timeline.times[-1] > time.time() - STILL_WRITTEN
+    versions = None if growing else recording.versions(first, last)
+    return hashlib.sha256(repr((pictures, versions)).encode()).hexdigest()[:16]

@@ -1,0 +1,150 @@
+"""A camera's recording on its page: the check of it, and watching any moment."""
+
+from __future__ import annotations
+
+import asyncio
+import time
+from contextlib import closing
+from dataclasses import dataclass
+from functools import partial
+from typing import TypeVar
+
+import msgspec
+from starlette.exceptions import HTTPException
+from starlette.requests import Request
+from starlette.responses import Response
+from starlette.routing import Route
+
+from trackwatch.model.errors import InputError
+from trackwatch.model.stream import Stream
+from trackwatch.recordings.clock import STRETCH
+from trackwatch.recordings.footage import run_at
+from trackwatch.recordings.report import Report
+from trackwatch.rendering.moments import SECONDS, Moment, Still
+from trackwatch.rendering.render_worker import NotDrawn, in_process
+from trackwatch.settings import Settings
+from trackwatch.store import recordings
+from trackwatch.store.catalog import Catalog
+from trackwatch.web.fleet import Fleet
+from trackwatch.web.review import query, views
+from trackwatch.web.review.media import Media
+from trackwatch.web.review.pages import Content
+
+M = TypeVar("M", bound=Moment)
+
+CHECK_SECONDS = 500  # less than the command line waits
+RECHECK_SECONDS = 3600  # after which opening the camera's page checks again
+MOST_BYTES = 10_000
+STILL_SECONDS = 600  # for which the newest still is kept
+
+
+@dataclass(frozen=True)
+class Section:
+    recorded: bool  # the camera's settings name a recording
+    report: Report | None
+    outdated: bool
+    unmeasured: list[tuple[str | None, float, float]]  # why, for how many seconds, and last when
+
+
+def section(fleet: Fleet, camera: str, _: object) -> Section:
+    recording = fleet.settings.camera(camera).recording
+    if recording is None:
+        return Section(False, None, False, [])
+    with closing(Catalog(fleet.settings.data)) as catalog:
+        stored = recordings.last_check(catalog, camera)
+        unmeasured = recordings.unmeasured(catalog, camera) if recording.lag is None else []
+    report = msgspec.json.decode(stored, type=Report) if stored else None
+    if report and report.settings != repr(recording):
+        report = None
+    # One that found a problem may have come before the first tracks or the first segment.
+    lasts = 60 if report and report.problems else RECHECK_SECONDS
+    outdated = report is None or time.time() - report.checked_at > lasts
+    waiting = [(each.reason, each.stretches * STRETCH, each.newest) for each in unmeasured]
+    return Section(True, report, outdated, waiting)
+
+
+class _Check(msgspec.Struct):
+    camera: str
+    until: float | None = None
+
+
+class RecordingRoutes:
+    def __init__(self, fleet: Fleet, media: Media) -> None:
+        self._settings, self._media = fleet.settings, media
+        self._checking = asyncio.Lock()
+
+    def routes(self) -> list[Route]:
+        return [
+            Route("/commands/sync", self._check, methods=["POST"]),
+            Route("/watch.json", self._player),
+            Route("/still.jpg", self._still),
+        ]
+
+    def page(self, request: Request) -> Content:
+        with closing(Catalog(self._settings.data)) as catalog:
+            camera = query.camera(request, catalog)
+            shadows = [row.shadow for row in catalog.streams(camera) if row.shadow]
+        shadow = query.choice(request, "shadow", shadows)
+        data = {"camera": camera, "time": _time(request), "shadow": shadow}
+        recorded = self._settings.camera(camera).recording is not None
+        return Content(data, {"shadows": shadows, "recorded": recorded, "seconds": SECONDS})
+
+    async def _check(self, request: Request) -> Response:
+        if int(request.headers.get("content-length", MOST_BYTES + 1)) > MOST_BYTES:
+            raise InputError(f"the request must state its length, of at most {MOST_BYTES} bytes")
+        try:
+            asked = msgspec.json.decode(await request.body(), type=_Check)
+        except msgspec.DecodeError as error:
+            raise InputError(f"the monitor cannot use this request: {error}") from error
+        async with self._checking:
+            if await request.is_disconnected():
+                return Response(status_code=204)
+            try:
+                work = partial(_checked, self._settings, asked.camera, asked.until)
+                report = await in_process(work, CHECK_SECONDS)
+            except NotDrawn as error:
+                raise InputError(f"the recording could not be checked: {error}") from error
+        if report is None:
+            raise InputError(f"the monitor has no camera {asked.camera[:200]!r}")
+        return Response(report, media_type="application/json")
+
+    async def _player(self, request: Request) -> Response:
+        name, rendered = await self._media.rendered(request, ".mp4", partial(self._job, Moment))
+        return views.json({"url": f"cache/{name}", **vars(rendered)})
+
+    async def _still(self, request: Request) -> Response:
+        name, _ = await self._media.rendered(request, ".jpg", partial(self._job, Still), 404)
+        return self._media.file(name)
+
+    def _job(self, kind: type[M], request: Request) -> tuple[object, M]:
+        with closing(Catalog(self._settings.data)) as catalog:
+            camera, when = query.camera(request, catalog), _time(request)
+            recording = self._settings.camera(camera).recording
+            if kind is Still and recording is None:
+                raise HTTPException(404, "This camera's settings name no recording.")
+            stream = Stream(camera, request.query_params.get("shadow", ""))
+            own_time = when and when + ((recording and recording.lag) or 0)
+            if (run := run_at(catalog, stream, own_time, SECONDS / 2)) is None:
+                raise HTTPException(404, "The monitor has no tracks of this camera at that time.")
+            job = kind(self._settings, run, when)
+            if kind is Still and when is None:
+                return ["still", camera, repr(recording), run.last_time // STILL_SECONDS], job
+            return [kind.__name__, job.fingerprint(catalog)], job
+
+
+def _time(request: Request) -> float | None:
+    text = request.query_params.get("time")
+    return query.time_of("time", text) if text else None
+
+
+def _checked(settings: Settings, camera: str, until: float | None) -> bytes | None:
+    """In another process."""
+    from trackwatch.recordings.checking import check_recording
+
+    with closing(Catalog(settings.data)) as catalog:
+        if catalog.camera(camera) is None and camera not in settings.cameras:
+            return None
+        report = msgspec.json.encode(check_recording(catalog, settings, camera, until))
+        if until is None:
+            recordings.save_check(catalog, camera, report)
+        return report

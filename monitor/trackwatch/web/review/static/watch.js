@@ -1,0 +1,25 @@
+// Plays some seconds of a camera, once the monitor has drawn them.
+import { ask } from "./api.js";
+import { format } from "./times.js";
+
+const $ = (id) => document.getElementById(id);
+const { source, seconds } = $("moment").dataset;
+const video = $("moment").querySelector("video");
+
+try {
+  const { url, problem, span } = await ask(source, { seconds: 400 });
+  Object.assign(video, { src: url, hidden: false });
+  $("waiting").hidden = true;
+  $("span").textContent = `${format(span[0], "%d %b %H:%M:%S")} to ${format(span[1], "%H:%M:%S %Z")}`;
+  if (problem) {
+    $("problem").querySelector("p").textContent = `${problem[0].toUpperCase()}${problem.slice(1)}.`;
+    $("problem").hidden = false;
+  }
+  if (!$("earlier").href) {
+    const address = new URL(location);
+    address.searchParams.set("time", (span[0] - seconds / 2).toFixed(1));
+    $("earlier").href = address;
+  }
+} catch (error) {
+  $("waiting").textContent = error.message;
+}
