@@ -94,9 +94,10 @@ def request(
         "prelabel": prelabel,
         "dry_run": dry_run,
     }
-    for name in "seconds", "gap":  # JSON would turn these into null, which means the default
-        if order[name] is not None and not math.isfinite(order[name]):
-            raise InputError(f"--{name} must be a number, not {order[name]}")
+    # JSON would turn these into null, which means the default.
+    for name, value in ("seconds", seconds), ("gap", gap):
+        if value is not None and not math.isfinite(value):
+            raise InputError(f"--{name} must be a number, not {value}")
     if not dry_run:
         _check_writable(output or DEFAULT_OUTPUT)
     with err.status("Choosing clips"):
@@ -147,9 +148,14 @@ def requests(
             cells = each["id"], each["camera"], when(each["start"]), str(each["frames"])
             table.add_row(*map(Text, cells), _state(each))
         out.print(table)
+    remarks: dict[str, list[str]] = {}
     for each in found:
-        for remark in filter(None, [each["note"], each["caveat"]]):
-            _say(f"{each['id']}: {remark}")
+        partly = 0 < each["labelled_frames"] < each["frames"]
+        back = f"only {each['labelled_frames']} of its {each['frames']} frames have labels"
+        for remark in filter(None, [each["note"], each["caveat"], partly and back]):
+            remarks.setdefault(remark, []).append(each["id"])
+    for remark, ids in remarks.items():
+        _say(f"{_some(ids)}: {remark}")
     counts = ", ".join(f"{count:,} {state}" for state, count in listed["counts"].items() if count)
     _say(f"Requests: {counts}." if counts else "No requests yet. Try `trackwatch labels request`.")
 
@@ -211,7 +217,7 @@ def _write_folders(http: str, wanted: list[dict[str, Any]], output: Path) -> Non
             each["folder"] = str(folder)
     for note, ids in notes.items():
         if note:
-            warn(f"{ids[0] if len(ids) == 1 else f'{len(ids)} requests'}: {note}")
+            warn(f"{_some(ids)}: {note}")
 
 
 def _download(http: str, request: str, folder: Path) -> Any:
@@ -243,12 +249,15 @@ def _warn_about(studio: dict[str, Any] | None) -> None:
         warn(f"{studio['problem']}. Nothing is lost: the monitor keeps trying")
 
 
+def _some(ids: list[str]) -> str:
+    return ", ".join(ids) if len(ids) <= 3 else f"{ids[0]} and {len(ids) - 1} more"
+
+
 def _state(request: dict[str, Any]) -> str:
     state: str = request["state"] + (" (drift)" if request["purpose"] == "drift" else "")
     if request["state"] != "open":
         return state
-    back = f", {request['labelled_frames']} frames back" if request["labelled_frames"] else ""
-    return f"{state}, {_span(request['expires'] - time.time())} left{back}"
+    return f"{state}, {_span(request['expires'] - time.time())} left"
 
 
 def _table(*headings: str) -> Table:

@@ -106,9 +106,10 @@ def last_daily(catalog: Catalog) -> float | None:
     return at
 
 
-def holding(catalog: Catalog) -> list[LabelRequest]:
-    """Those that keep footage from retention."""
-    return _select(catalog, "id IN (SELECT name FROM holds)")
+def holding_past(catalog: Catalog, now: float) -> list[str]:
+    """Those whose time is up, and that still keep footage from retention."""
+    query = "SELECT id FROM holds CROSS JOIN requests ON id = name WHERE expires_at <= ?"
+    return [id_ for (id_,) in catalog.db.rows(query, now)]
 
 
 def with_new_labels(catalog: Catalog) -> list[tuple[LabelRequest, int | None]]:

@@ -1,0 +1,137 @@
+"""What requests need without anyone asking: the daily budget, pictures, and Label Studio."""
+
+from __future__ import annotations
+
+import logging
+import threading
+import time
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager, closing
+
+from trackwatch.formats import Task
+from trackwatch.labelling import choosing
+from trackwatch.labelling.plan import Budget
+from trackwatch.labelling.requests import making
+from trackwatch.labelling.requests.folders import Folders
+from trackwatch.labelling.requests.making import DAY
+from trackwatch.labelling.requests.studio_client import StudioClient, StudioError
+from trackwatch.labelling.requests.studio_sync import StudioSync
+from trackwatch.model.errors import InputError
+from trackwatch.model.requests import LabelRequest
+from trackwatch.service.taking_back import TAKEN, take_task
+from trackwatch.settings import Settings
+from trackwatch.store import requests
+from trackwatch.store.catalog import Catalog
+from trackwatch.store.database import Damaged, Unwritable
+
+log = logging.getLogger(__name__)
+
+ROUND_SECONDS = 30
+PICTURE_SECONDS = 20  # for each round, so that a large budget does not hold up Label Studio
+CHOOSING_SHARE = 0.05  # of the time, at most, goes on looking for enough footage for the budget
+LONGEST_RETRY = 3600  # seconds between looks for pictures that a recording lacks
+DOWNLOAD_SECONDS = 600  # for which a closed request's folder stays after it was made
+
+
+class RequestUpkeep:
+    """Runs on a thread of its own. Other threads may use all that is public but `step`."""
+
+    def __init__(self, settings: Settings) -> None:
+        self._settings, self.folders = settings, Folders(settings)
+        studio = settings.label_studio
+        self._sync = StudioSync(StudioClient(studio), self.folders, self._take) if studio else None
+        self._pause = studio.poll_seconds if studio else ROUND_SECONDS
+        self.studio_up: bool | None = None  # None without Label Studio, and until it was tried
+        self.studio_problem: str | None = None
+        self.choosing = threading.Lock()  # two choices at once would be of the same footage
+        self._woken = threading.Event()
+        self._next_choice = 0.0
+        self._next_try: dict[str, float] = {}  # to find each request's pictures
+
+    def wake(self) -> None:
+        """There is work that need not wait for the next round."""
+        self._woken.set()
+
+    @asynccontextmanager
+    async def running(self) -> AsyncIterator[None]:
+        """For the web server's lifespan. A step that is cut short is done again after a restart."""
+        stop = threading.Event()
+        threading.Thread(target=self._run, args=(stop,), daemon=True).start()
+        yield
+        stop.set()
+        self.wake()
+
+    def _run(self, stop: threading.Event) -> None:
+        while not stop.is_set():
+            self._woken.clear()
+            try:
+                self.step(time.time())
+            except (Unwritable, Damaged, OSError) as error:
+                log.warning("requests for labels have to wait: %s", error)
+            except Exception:  # the thread must outlive whatever Label Studio or a video holds
+                log.exception("requests for labels have to wait")
+            self._woken.wait(self._pause)
+
+    def step(self, now: float) -> None:
+        with closing(Catalog(self._settings.data)) as catalog:
+            making.release_footage(catalog, now)
+            making.compare_with_prelabels(catalog)
+            with self.choosing:
+                self._spend_daily_budget(catalog, now)
+            self._make_folders(catalog, now)
+            self._follow_studio(catalog)
+
+    def _spend_daily_budget(self, catalog: Catalog, now: float) -> None:
+        wanted, last = self._settings.requests, requests.last_daily(catalog)
+        if not wanted.daily_clips or (last is not None and now < last + DAY):
+            return
+        if (began := time.monotonic()) < self._next_choice:
+            return
+        try:
+            budget = Budget(wanted.daily_clips, wanted.seconds, wanted.gap)
+            plan = choosing.choose(catalog, self._settings, budget, now)
+            # A new monitor must not spend a day's turn on the one clip that it has so far.
+            starts = [choice.start for choice in plan.choices]
+            if len(starts) == wanted.daily_clips or min(starts, default=now) < now - DAY:
+                prelabel = wanted.prelabel
+                making.make(catalog, self._settings, plan, now, prelabel=prelabel, daily=True)
+                log.info("requested labels for %d clips, from the daily budget", len(starts))
+                return
+        except InputError as error:
+            log.warning("the daily budget has to wait: %s", error)
+        self._next_choice = began + (time.monotonic() - began) / CHOOSING_SHARE
+
+    def _make_folders(self, catalog: Catalog, now: float) -> None:
+        waiting = {request.id: request for request in requests.still_open(catalog)}
+        self.folders.keep_only(waiting, now - DOWNLOAD_SECONDS)
+        self._next_try = {id_: self._next_try.get(id_, 0) for id_ in waiting}
+        deadline = time.monotonic() + PICTURE_SECONDS
+        for id_, request in waiting.items():
+            if self._next_try[id_] > now or self.folders.has_pictures(request):
+                continue
+            if time.monotonic() > deadline:
+                return self.wake()
+            self._next_try[id_] = now + min(now - request.created, LONGEST_RETRY)
+            try:
+                self.folders.make(catalog, id_, can_wait=True)
+            except InputError as error:
+                requests.set_note(catalog, id_, str(error))
+        return None
+
+    def _follow_studio(self, catalog: Catalog) -> None:
+        if self._sync is None:
+            return
+        problem = None
+        try:
+            self._sync.run(catalog)
+        except StudioError as error:
+            problem = str(error).removesuffix(".")
+        if problem and problem != self.studio_problem:
+            log.warning("%s", problem)
+        elif self.studio_problem and not problem:
+            log.info("Label Studio works again")
+        self.studio_up, self.studio_problem = problem is None, problem
+
+    def _take(self, catalog: Catalog, request: LabelRequest, task: Task) -> None:
+        report = take_task(catalog, self._settings, request, task)
+        log.log(logging.INFO if report.outcome in TAKEN else logging.WARNING, "%s", report.message)

@@ -1,0 +1,95 @@
+"""The page of requests, its buttons and upload, and what a camera's page says of them."""
+
+from __future__ import annotations
+
+import io
+import zipfile
+from collections.abc import Callable
+from typing import Any, TypeVar
+
+from starlette.concurrency import run_in_threadpool
+from starlette.exceptions import HTTPException
+from starlette.requests import Request
+from starlette.responses import Response
+from starlette.routing import Route
+
+from trackwatch.labelling.requests.exports import Export, request_named
+from trackwatch.model.errors import InputError
+from trackwatch.scoring.switches import Filter
+from trackwatch.service.taking_back import Upload
+from trackwatch.store import requests
+from trackwatch.web.fleet import Fleet
+from trackwatch.web.request_commands import Which, answer, files_of, listed
+from trackwatch.web.review import views
+from trackwatch.web.review.pages import Content
+
+T = TypeVar("T")
+
+MOST_OPEN, MOST_CLOSED = 500, 50  # rows on the page
+
+
+class RequestsPage:
+    def __init__(self, fleet: Fleet) -> None:
+        self._fleet, self._most_bytes = fleet, fleet.settings.limits.clip_bytes
+
+    def routes(self) -> list[Route]:
+        return [
+            Route("/api/requests/answers", self._upload, methods=["POST"]),
+            Route("/request.zip", self._download),
+        ]
+
+    def content(self, request: Request) -> Content:
+        camera = request.query_params.get("camera")
+        which = Which(cameras=(camera,) if camera else (), all=True)
+        found = _or_not_found(lambda: listed(self._fleet, which, MOST_CLOSED))
+        extras = {
+            "camera": camera,
+            "open": [each for each in found["requests"] if each["state"] == "open"][:MOST_OPEN],
+            "closed": [each for each in found["requests"] if each["state"] != "open"],
+            "most_bytes": self._most_bytes,
+        }
+        return Content(found, extras)
+
+    async def _upload(self, request: Request) -> Response:
+        name = request.query_params.get("name", "the upload")
+        export = Export(name, await _body(request, self._most_bytes), request_named(name))
+        upload = Upload([export], finished=request.query_params.get("finished") == "true")
+        return views.json(await run_in_threadpool(answer, self._fleet, upload))
+
+    def _download(self, request: Request) -> Response:
+        id_ = request.query_params.get("id", "")
+        found, files = _or_not_found(lambda: files_of(self._fleet, id_))
+        with zipfile.ZipFile(data := io.BytesIO(), "w") as archive:
+            for name, path in files.items():
+                archive.write(path, f"{found.id}/{name}")
+        headers = views.HEADERS | {"Content-Disposition": f'attachment; filename="{found.id}.zip"'}
+        return Response(data.getvalue(), 200, headers, "application/zip")
+
+
+def section(fleet: Fleet, camera: str, _: Filter) -> dict[str, Any]:
+    with fleet.store() as (catalog, _results):
+        waiting = requests.still_open(catalog, [camera])
+        closed = requests.closed(catalog, [camera], MOST_CLOSED)
+    return {
+        "open": len(waiting),
+        "for_drift": sum(request.purpose == "drift" for request in waiting),
+        "mostly_unchanged": sum(request.caveat is not None for request in closed),
+        "recording": fleet.settings.camera(camera).recording is not None,
+        "label_studio": fleet.settings.label_studio is not None,
+    }
+
+
+async def _body(request: Request, most: int) -> bytes:
+    body = bytearray()
+    async for piece in request.stream():
+        body += piece
+        if len(body) > most:
+            raise HTTPException(413, f"The monitor takes at most {most} bytes here.")
+    return bytes(body)
+
+
+def _or_not_found(find: Callable[[], T]) -> T:
+    try:
+        return find()
+    except InputError as error:
+        raise HTTPException(404, f"{str(error)[:1].upper()}{str(error)[1:]}.") from error
