@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Mapping
 
 from trackwatch.model.stream import Stream
-from trackwatch.store import changes
+from trackwatch.store import activity, changes
 from trackwatch.store.archive import Archive
 from trackwatch.store.catalog import OF_STREAM, Catalog
 
@@ -62,6 +62,7 @@ def forget_file(catalog: Catalog, file: int, kept_frames: Mapping[int, int]) -> 
             db.run(statement, gone, *stream)
             statement = f"DELETE FROM suspects WHERE {OF_STREAM} AND time <= ? AND run = ?"
             db.run(statement, *stream, last_time, run)
+        activity.forget(catalog, run, last_time)
     db.run("DELETE FROM holdings WHERE file = ?", file)
     db.run("UPDATE files SET state = 'doomed', damage = NULL WHERE id = ?", file)
 
