@@ -27,6 +27,17 @@ HELP = {
             ("_high", "Upper 95% bound"),
         )
     },
+    **{
+        f"{prefix}period_{name}": text.format(whose)
+        for prefix, whose in (("", "a camera"), ("group_", "a group"), ("fleet_", "all cameras"))
+        for name, text in (
+            ("score", "A score for all footage of {} in the last 7 days."),
+            ("score_low", "Lower 95% bound of the period score of {}."),
+            ("score_high", "Upper 95% bound of the period score of {}."),
+            ("share", "The share of the footage of {} that its period scores stand for."),
+            ("unanswered_requests", "Requests for that footage of {} that gave no score."),
+        )
+    },
     "estimate_caveat": "1 for each reason why estimates are absent or wide.",
     "error_rate": "MOTA's errors per labelled box.",
     "class_score": "A labelled score for one class.",
