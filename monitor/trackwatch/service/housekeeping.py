@@ -19,6 +19,7 @@ log = logging.getLogger(__name__)
 
 _DRAFT_SECONDS = 3600  # after which an import counts as abandoned
 _LABELS_A_PURGE = 1000
+_UNNEEDED_SECONDS = 20  # after which free pages go back to the disk
 
 
 class Housekeeping:
@@ -30,6 +31,7 @@ class Housekeeping:
         self._reserve = Reserve(catalog.folder, health)
         # How each damaged file looked when it was last read.
         self._looks: dict[int, object] = {}
+        self._needed_at = time.monotonic()
 
     def tidy(self) -> bool:
         """Returns whether more is due. Damage that stops one chore stops no other."""
@@ -94,8 +96,12 @@ class Housekeeping:
                     del self._looks[file]
 
     def _shrink(self) -> bool:
-        shrunk = self._catalog.shrink()
+        # Cameras that began together are archived together, and need those pages again at once.
+        idle, now = pending.is_empty(self._catalog), time.monotonic()
+        if not self._catalog.is_mostly_free():
+            self._needed_at = now
+        shrunk = (idle or now > self._needed_at + _UNNEEDED_SECONDS) and self._catalog.shrink()
         # With no tracks coming in, nothing else would empty the log.
-        if shrunk or pending.is_empty(self._catalog):
+        if shrunk or idle:
             self._catalog.empty_log()
         return shrunk

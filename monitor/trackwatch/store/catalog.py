@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from dataclasses import dataclass, fields, replace
+from dataclasses import dataclass, fields
 from importlib.resources import files
 from operator import attrgetter
 from pathlib import Path
@@ -96,7 +96,7 @@ class Run:
 
     def describe(self, tracks: Frames) -> Frames:
         """Add to some of its frames what is stored once for the whole run."""
-        return replace(tracks, size=self.size, points=bool(self.points))
+        return tracks.changed(size=self.size, points=bool(self.points))
 
     def include(self, frame: int, time: float) -> None:
         self.frames += 1
@@ -164,10 +164,13 @@ class Catalog:
 
     def shrink(self, *, always: bool = False) -> bool:
         """Free pages are soon used again, so they go back to the disk only after a backlog."""
-        free, pages = self.db.spare_pages()
-        if worthwhile := always or free > max(0.75 * pages, 64):
-            self.db.give_back_pages(free if always else 2000)
+        if worthwhile := always or self.is_mostly_free():
+            self.db.give_back_pages(self.db.spare_pages()[0] if always else 2000)
         return worthwhile
+
+    def is_mostly_free(self) -> bool:
+        free, pages = self.db.spare_pages()
+        return free > max(0.75 * pages, 64)
 
     def cameras(self) -> list[StreamRow]:
         """The production stream of each camera."""

@@ -64,6 +64,7 @@ class Database:
         for pragma in (
             "synchronous = EXTRA",
             "secure_delete = OFF",
+            "cache_spill = 8000",  # pages; a commit of a thousand cameras is written only once
             "journal_size_limit = 33554432",
         ):
             self.run(f"PRAGMA {pragma}")
