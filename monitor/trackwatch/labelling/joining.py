@@ -71,6 +71,7 @@ class Joiner:
         self._streams = cache(catalog.streams)
         # Not methods: that cycle would keep what they read until the collector's rare next run.
         self._numbered = cache(partial(_read_numbered, tracks))
+        self._asked: set[int] = set()  # runs
         self._timed = cache(partial(_read_timed, tracks))
         self._pictured: dict[tuple[int, float], PictureTimes] = {}
         self._needs: dict[tuple[int, float], bool] = {}
@@ -165,7 +166,10 @@ class Joiner:
 
     def _find(self, run: Run, address: Address) -> Join | None:
         if address.frame is not None:
-            time = self._numbered(run.id, address.frame // _READ_FRAMES).get(address.frame)
+            # A live camera has one label at a time. Reading ahead pays only where more follow.
+            width = _READ_FRAMES if run.id in self._asked else 1
+            self._asked.add(run.id)
+            time = self._numbered(run.id, address.frame // width, width).get(address.frame)
             late = 0 if time is None or address.time is None else address.time - time
             return None if time is None else Join(run, address.frame, time, late)
         assert address.time is not None
@@ -232,9 +236,8 @@ def _distance(late: float) -> int:
     return 1 + 2 * round(min(abs(late), 1000) * 1e6) + (late > 0)
 
 
-def _read_numbered(tracks: StoredTracks, run: int, block: int) -> dict[int, float]:
-    first = block * _READ_FRAMES
-    numbers, times = tracks.stamps(run, "frame", first, first + _READ_FRAMES - 1)
+def _read_numbered(tracks: StoredTracks, run: int, block: int, width: int) -> dict[int, float]:
+    numbers, times = tracks.stamps(run, "frame", block * width, (block + 1) * width - 1)
     return dict(zip(numbers.tolist(), times.tolist(), strict=True))
 
 
