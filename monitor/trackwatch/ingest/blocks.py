@@ -43,9 +43,28 @@ def check_shape(block: Block) -> None:
             raise Refusal(Reason.INVALID, f"block.{name} has {found} bytes, and needs {length}")
     if not frames or sum(memoryview(block.counts).cast("I")) != boxes:
         raise Refusal(Reason.INVALID, "a block needs frames, whose counts add up to its boxes")
-    for name, names in (("ids", block.id_names), ("classes", block.class_names)):
-        if boxes and np.frombuffer(getattr(block, name), "<u4").max() >= len(names):
+    for name, codes, names in (
+        ("ids", block.ids, block.id_names),
+        ("classes", block.classes, block.class_names),
+    ):
+        if boxes and _extremes(codes, "<u4")[1] >= len(names):
             raise Refusal(Reason.INVALID, f"block.{name} points past the end of its names")
+
+
+def _extremes(column: bytes, kind: str) -> tuple[float, float]:
+    """Both are NaN if any value is. On so few values, `min` and `max` take three times as long."""
+    values = np.frombuffer(column, kind)
+    return values.item(values.argmin()), values.item(values.argmax())
+
+
+def _in_range(block: Block) -> bool:
+    least, most = _extremes(block.boxes, "<f4")
+    if not -MOST_COORDINATE <= least <= most <= MOST_COORDINATE:
+        return False
+    least, most = _extremes(block.scores, "<f4")
+    if math.isnan(most):  # which a confidence may be
+        return not np.count_nonzero(np.abs(np.frombuffer(block.scores, "<f4")) > MOST_COORDINATE)
+    return -MOST_COORDINATE <= least <= most <= MOST_COORDINATE
 
 
 def accept_whole(block: Block, checks: Checks, now: float) -> Stamps | None:
@@ -56,10 +75,7 @@ def accept_whole(block: Block, checks: Checks, now: float) -> Stamps | None:
         return None
     if math.isnan(sum(times)) or min(times) < 0:
         return None
-    if block.ids and (
-        not np.abs(np.frombuffer(block.boxes, "<f4")).max() <= MOST_COORDINATE
-        or np.fmax.reduce(np.abs(np.frombuffer(block.scores, "<f4"))) > MOST_COORDINATE
-    ):
+    if block.ids and not _in_range(block):
         return None
     try:
         checks.frame(max(memoryview(block.counts).cast("I")), max(times), now)

@@ -175,7 +175,7 @@ def _curves(**ratios: tuple[Floats, Floats | int]) -> dict[str, Floats]:
     for row, ratio in enumerate(ratios.values()):
         parts[row], wholes[row] = ratio
     curves = parts * (wholes > 0) / np.maximum(1, wholes)
-    defined = np.any(wholes, axis=1)
+    defined = [any(row) for row in wholes.tolist()]
     return {name: curves[row] for row, name in enumerate(ratios) if defined[row]}
 
 

@@ -6,10 +6,11 @@ import math
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Literal
+from typing import Literal, NamedTuple
 
 import numpy as np
 
+from trackwatch.metrics.arrays import stable_order
 from trackwatch.metrics.matching import Matching
 from trackwatch.metrics.scoring import Scoring
 from trackwatch.model.frames import Ints
@@ -33,8 +34,7 @@ class Switch:
     kind: Kind
 
 
-@dataclass(frozen=True)
-class Stay:
+class Stay(NamedTuple):
     """How one object began and ended a part."""
 
     label_id: str
@@ -60,7 +60,7 @@ def switches_of(matching: Matching) -> list[Switch]:
     labels, tracks = matching.labels, matching.tracks
     label, track = labels.ids[matching.pair_label], tracks.ids[matching.pair_track]
     matches = matching.clear.nonzero()[0]
-    matches = matches[track[matches].argsort(kind="stable")]
+    matches = matches[stable_order(track[matches], len(tracks.id_names))]
     taken_over = matches[1:][(np.diff(track[matches]) == 0) & (np.diff(label[matches]) != 0)]
     after, by = matching.switch_after, matching.switch_by
     frames = labels.row_frames[matching.pair_label[[after, by]]]
@@ -83,20 +83,25 @@ def ends_of(matching: Matching) -> Ends:
 
     def matches(places: Ints) -> dict[int, tuple[int, str]]:
         track = tracks.ids[matching.pair_track[pairs[places]]]
-        found = np.array([labels.ids[rows[places]], frames[rows[places]], track]).T.tolist()
-        return {who: (frame, tracks.id_names[by]) for who, frame, by in found}
+        names = map(tracks.id_names.__getitem__, track.tolist())
+        found = zip(frames[rows[places]].tolist(), names, strict=True)
+        return dict(zip(labels.ids[rows[places]].tolist(), found, strict=True))
 
     first, last = map(matches, _extremes(labels.ids[rows]))
     first_rows, last_rows = _extremes(labels.ids)
     following = [*labels.numbers[1:].tolist(), None]
     finals = labels.numbers.searchsorted(frames[last_rows])
-    objects = np.array([labels.classes[first_rows], frames[first_rows], finals]).T.tolist()
-    names, kinds = labels.id_names, labels.class_names
-    stays = [
-        Stay(names[who], kinds[kind], arrives, following[final], first.get(who), last.get(who))
-        for who, (kind, arrives, final) in enumerate(objects)
-    ]
-    return Ends(int(labels.numbers[0]), stays)
+    objects = range(len(first_rows))
+    stays = zip(
+        labels.id_names,
+        map(labels.class_names.__getitem__, labels.classes[first_rows].tolist()),
+        frames[first_rows].tolist(),
+        map(following.__getitem__, finals.tolist()),
+        map(first.get, objects),
+        map(last.get, objects),
+        strict=True,
+    )
+    return Ends(int(labels.numbers[0]), list(map(Stay._make, stays)))
 
 
 def across(earlier: Sequence[Ends], later: Ends, scoring: Scoring, fps: float) -> list[Switch]:

@@ -4,16 +4,16 @@ from __future__ import annotations
 
 from array import array
 from collections.abc import Callable, Sequence
-from dataclasses import replace
-from itertools import accumulate, chain
+from itertools import accumulate, chain, count
 from math import nan
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
+import msgspec
 import numpy as np
 from numpy.typing import NDArray
 
 from trackwatch.client.messages import Block, Id, Track
-from trackwatch.model.frames import Frames, Ints, starts_of
+from trackwatch.model.frames import Floats, Frames, Ints, starts_of
 
 
 class PackedFrame(NamedTuple):
@@ -76,28 +76,46 @@ class BlockBuilder:
         )
 
 
+def narrowed(block: Block) -> Block:
+    """A quarter smaller, for the store: codes of one byte where names are few, and none for one.
+
+    Its codes must be in range.
+    """
+
+    def narrow(codes: bytes, names: list[Id]) -> bytes:
+        return b"" if len(names) == 1 else codes[::4] if len(names) <= 256 else codes
+
+    ids, classes = narrow(block.ids, block.id_names), narrow(block.classes, block.class_names)
+    return msgspec.structs.replace(block, ids=ids, classes=classes)
+
+
+def stamps_of(blocks: Sequence[Block]) -> tuple[Ints, Floats]:
+    """Frame numbers and times."""
+    numbers = np.frombuffer(bytearray().join([block.frames for block in blocks]), "<i8")
+    return numbers, np.frombuffer(bytearray().join([block.times for block in blocks]), "<f8")
+
+
 def frames_of(blocks: Sequence[Block]) -> Frames:
-    """The frames of stored blocks, without the boxes whose id is None.
+    """The frames of blocks, narrowed or not, without the boxes whose id is None.
 
     Boxes and confidences are still float32, as the archive wants them; see `widened`.
     """
 
-    def column(name: str, dtype: str) -> NDArray[np.generic]:
+    def column(name: str, dtype: str) -> NDArray[Any]:
         return np.frombuffer(b"".join([getattr(block, name) for block in blocks]), dtype)
 
-    sizes = [len(block.ids) // 4 for block in blocks]
-    ids, id_names = _renumber(column("ids", "<u4"), [b.id_names for b in blocks], sizes)
-    classes, class_names = _renumber(
-        column("classes", "<u4"), [b.class_names for b in blocks], sizes
-    )
+    sizes = [len(block.scores) // 4 for block in blocks]
+    ids, id_names = _renumber([(block.ids, block.id_names) for block in blocks], sizes)
+    classes, class_names = _renumber([(b.classes, b.class_names) for b in blocks], sizes)
+    numbers, times = stamps_of(blocks)
     frames = Frames(
-        numbers=column("frames", "<i8").astype(np.int64),
-        times=column("times", "<f8").astype(np.float64),
+        numbers=numbers,
+        times=times,
         starts=starts_of(column("counts", "<u4").astype(np.int64)),
         ids=ids,
         id_names=id_names,
-        boxes=column("boxes", "<f4").reshape(-1, 4),  # type: ignore[arg-type]
-        scores=column("scores", "<f4"),  # type: ignore[arg-type]
+        boxes=column("boxes", "<f4").reshape(-1, 4),
+        scores=column("scores", "<f4"),
         classes=classes,
         class_names=class_names,
         roles=np.zeros(len(ids), np.uint8),
@@ -106,18 +124,25 @@ def frames_of(blocks: Sequence[Block]) -> Frames:
 
 
 def widened(tracks: Frames) -> Frames:
-    """In float64, which scores and signals are computed in."""
+    """In float64, which scores are computed in."""
     boxes, scores = tracks.boxes.astype(np.float64), tracks.scores.astype(np.float64)
-    return replace(tracks, boxes=boxes, scores=scores)
+    return tracks.changed(boxes=boxes, scores=scores)
 
 
 def _renumber(
-    codes: NDArray[np.generic], tables: Sequence[list[Id]], sizes: list[int]
+    columns: Sequence[tuple[bytes, list[Id]]], sizes: list[int]
 ) -> tuple[Ints, list[str]]:
-    """From each block's own codes to common ones, with -1 for None."""
-    entries = list(chain.from_iterable(tables))
-    names = [name for name in dict.fromkeys(entries) if name is not None]
-    common: dict[Id, int] = {None: -1, **{name: code for code, name in enumerate(names)}}
-    offsets = np.repeat(list(accumulate(map(len, tables[:-1]), initial=0)), sizes)
+    """From each block's own codes and names to common ones, with -1 for None."""
+    entries = list(chain.from_iterable(names for _, names in columns))
+    distinct = dict.fromkeys(entries)
+    if len(distinct) == 1 and None not in distinct:
+        return np.zeros(sum(sizes), np.int64), list(map(str, distinct))
+    names = [name for name in distinct if name is not None]
+    common = dict(zip([None, *names], count(-1)))
     lookup = np.fromiter(map(common.__getitem__, entries), np.int64, len(entries))
-    return lookup[offsets + codes.astype(np.int64)], list(map(str, names))
+    offsets = np.fromiter(accumulate((len(names) for _, names in columns), initial=0), np.int64)
+    codes = [
+        np.frombuffer(codes or bytes(size), "<u4" if len(codes) > size else np.uint8)
+        for (codes, _), size in zip(columns, sizes, strict=True)
+    ]
+    return lookup.take(offsets[:-1].repeat(sizes) + np.concatenate(codes)), list(map(str, names))

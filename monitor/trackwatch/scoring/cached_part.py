@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -17,13 +18,17 @@ from trackwatch.metrics.scoring import Scoring
 from trackwatch.metrics.switches import ends_of, switches_of
 from trackwatch.model.errors import InputError
 from trackwatch.model.frame_rate import frame_rate
-from trackwatch.model.frames import Frames
+from trackwatch.model.frames import Frames, Ints
 from trackwatch.store.catalog import Run
 from trackwatch.store.clips import Clip
 from trackwatch.store.joins import JOINED, Joined
 from trackwatch.store.part_totals import PartTotals
 from trackwatch.store.results import Analysis, Details, PartRow, ScoredPart, State
 from trackwatch.store.tracks import StoredTracks
+
+_NO_FRAMES = Frames.empty()
+_LABELS_AT_ONCE = 1000  # frames
+_CHECKED_BOXES = 1_000_000  # the most tracker boxes that the alignment check is given, roughly
 
 
 class Outdated(Exception):
@@ -70,10 +75,16 @@ class CachedPart:
         self.part = Part(scoring, fps)
         self.joined: Joined = np.empty(0, JOINED)
         self.checked = 0  # how many of them the alignment check has seen
-        self.boxes = 0
+        self._track_boxes = 0  # in the labelled frames
+        self._ahead = _NO_FRAMES  # tracks that were unpacked along with the last label's
         self._findings: list[alignment.Finding] = []
         self._presence: Presence | None = None
         self._present = 0, -1  # the frames that `_presence` is of
+
+    @property
+    def nbytes(self) -> int:
+        """Roughly the memory that it holds."""
+        return self.part.nbytes + 2 * self._ahead.boxes.nbytes
 
     def state(self, clip: Clip) -> State:
         misaligned = any(finding.misaligned for finding in self._findings)
@@ -92,20 +103,32 @@ class CachedPart:
             self._presence, self._present = None, (0, -1)
 
     def extend(self, run: Run, joined: Joined) -> None:
-        if len(new := joined[len(self.joined) :]):
-            labels = self._read(run, new)
-            first, last = labels.numbers[[0, -1]].tolist()
-            tracks = self._tracks.tracks(run, first, last).only(labels.numbers)
+        for start in range(len(self.joined), len(joined), _LABELS_AT_ONCE):
+            labels = self._read(run, joined[start : start + _LABELS_AT_ONCE])
+            tracks = self._tracks_in(run, labels.numbers)
             if len(tracks) < len(labels):
                 raise InputError("some of its tracks cannot be read; see the damaged files")
             self.part.extend(labels, tracks)
-            self.boxes += len(labels.ids) + len(new)
+            self._track_boxes += len(tracks.ids)
         self.joined = joined
 
     def check_alignment(self, run: Run, row: PartRow, source: Source) -> None:
-        reach = math.ceil(2 * row.fps)
-        labels = self._read(run, self.joined)
-        tracks = self._tracks.tracks(run, row.first_frame - reach, row.last_frame + reach)
+        """In a crowd it sees only some labelled frames, end to end, and the tracks near them."""
+        reach, joined = math.ceil(2 * row.fps), self.joined
+        frames = len(self._presence_in(run, row.span_first, row.span_last).numbers)
+        if (boxes := frames * self._track_boxes / len(joined)) > _CHECKED_BOXES:
+            each = boxes * (2 * reach + 1) / (row.span_last - row.span_first + 1)
+            count = min(max(int(_CHECKED_BOXES / each), 4), len(joined))
+            joined = joined[np.linspace(0, len(joined) - 1, count).round().astype(np.int64)]
+        labels, numbers = self._read(run, joined), joined["frame"]
+
+        def near(tracks: Frames) -> Frames:
+            low, high = (numbers.searchsorted(tracks.numbers + end) for end in (-reach, reach + 1))
+            return tracks.take(np.flatnonzero(low < high))
+
+        extent = row.first_frame - reach, row.last_frame + reach
+        keep = near if boxes > _CHECKED_BOXES else (lambda tracks: tracks)
+        tracks = Frames.concat(self._tracks.summarised(run, *extent, keep))
         self._findings = alignment.check(
             labels,
             tracks,
@@ -133,6 +156,20 @@ class CachedPart:
             raise Outdated
         return labels
 
+    def _tracks_in(self, run: Run, numbers: Ints) -> Frames:
+        """Late labels come in a row, so the rest of a chunk is kept for the next."""
+        first, last = numbers[[0, -1]].tolist()
+        if len(tracks := _only(self._ahead.between(first, last), numbers)) == len(numbers):
+            return tracks
+        self._ahead = _NO_FRAMES
+
+        def wanted(piece: Frames) -> Frames:
+            if len(piece) and piece.numbers[0] <= last < piece.numbers[-1]:
+                self._ahead = piece
+            return _only(piece.between(first, last), numbers)
+
+        return Frames.concat(self._tracks.around(run, first, last, wanted))
+
     def _presence_in(self, run: Run, first: int, last: int) -> Presence:
         """Reads only the frames that it has not seen."""
         last = min(last, run.last_frame)
@@ -140,10 +177,16 @@ class CachedPart:
         pieces = [self._presence] if self._presence else []
         for since, until in ((first, low - 1), (high + 1, last)):
             if since <= until:
-                tracks = self._tracks.tracks(run, since, until)
-                pieces.append(Presence.of(tracks, self.part.scoring))
+                presence = partial(Presence.of, scoring=self.part.scoring)
+                pieces += self._tracks.summarised(run, since, until, presence)
         self._presence, self._present = Presence.merge(pieces), (min(first, low), max(last, high))
         return self._presence
+
+
+def _only(tracks: Frames, numbers: Ints) -> Frames:
+    """A copy of these frames, so that a part does not hold on to the rest. `numbers` ascend."""
+    found = numbers.take(numbers.searchsorted(tracks.numbers), mode="clip") == tracks.numbers
+    return tracks.take(found.nonzero()[0])
 
 
 def source_of(reading: Reading | None, frame: int, file_frame: int | None) -> Source:

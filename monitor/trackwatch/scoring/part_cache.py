@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from trackwatch.scoring.cached_part import CachedPart
 from trackwatch.store.results import PartKey
 
-_MOST_BOXES = 2_500_000  # label boxes in all parts, at about 150 bytes each
+_MOST_BYTES = 300_000_000  # in all parts; the newest is kept however large it is
 _MOST_SECONDS = 600
 # The alignment check is slow. It runs before a part is first shown, whenever its labels have grown
 # this many times over, and when they pause: soon if many are unchecked, and else later.
@@ -49,7 +49,7 @@ class PartCache:
     def evict(self, now: float) -> None:
         if abs(now - self._evicted_at) < 2:
             return
-        self._evicted_at, room = now, _MOST_BOXES
+        self._evicted_at, room = now, _MOST_BYTES
         every = [item for parts in self._by_run.values() for item in parts.items()]
         self._by_run.clear()
         newest: dict[tuple[int, int], Entry] = {}
@@ -61,6 +61,6 @@ class PartCache:
             wanted = (
                 is_newest or entry.check_at is not None
             ) and entry.labelled_at > now - _MOST_SECONDS
-            if wanted and entry.part.boxes < room:
+            if wanted and (entry.part.nbytes < room or room == _MOST_BYTES):
                 self.put(key, entry)
-                room -= entry.part.boxes
+                room -= entry.part.nbytes

@@ -21,6 +21,7 @@ from trackwatch.store.cuts import Cut
 from trackwatch.store.results import PartKey, PartRow, Results, ScoredPart
 
 CHANGES_A_STEP, STEP_SECONDS = 20_000, 0.5
+_PAUSE = 0.1  # seconds between looks at the changes
 _FEW = 2  # a stream with more cuts to score is being rescored, and waits for the others
 
 
@@ -43,6 +44,7 @@ class Scorer:
         self._ready: dict[Stream, dict[PartKey, tuple[int, ScoredPart | GrownPart]]] = {}
         self._arrivals: dict[str, list[float]] = {}
         self._labelled_at = 0.0
+        self._busy = True  # there may be work left that no new change announces
 
     def step(self) -> float:
         """Returns how long to wait before the next."""
@@ -55,23 +57,27 @@ class Scorer:
             self._budget.refill()  # there is no label to make way for
         # What has waited goes first, or the parts with the most labels would starve the others.
         behind = any(part.due and part.due < now - 1 for part in due)
-        try:
-            with results.transaction():
-                self._take_in(news, now)
-                busy = self._publish_what_is_ready(now, behind)
-        except BaseException:
-            self._recutter = Recutter(self._catalog, results, self._part_seconds)
-            raise
+        busy: set[str] = set()
+        if news or self._busy:
+            self._busy = True
+            try:
+                with results.transaction():
+                    self._take_in(news, now)
+                    busy = self._publish_what_is_ready(now, behind)
+            except BaseException:
+                self._recutter = Recutter(self._catalog, results, self._part_seconds)
+                raise
+            self._busy = bool(busy)
         for camera in self._arrivals.keys() - busy:
             for arrived in self._arrivals.pop(camera):
                 self._on_scored(time.time() - arrived)
         # On its own, so that the new labels show without waiting for it.
-        if due := [part for part in due if part.camera not in busy]:
+        if due := [part for part in due if part.camera not in busy and self._has_time(part, now)]:
             with results.transaction():
                 for part in due:
                     self._finish(part, now)
         self._parts.cache.evict(now)
-        return 0 if busy or len(news) == CHANGES_A_STEP else 0.1
+        return 0 if busy or len(news) == CHANGES_A_STEP else _PAUSE
 
     def _take_in(self, news: list[Change], now: float) -> None:
         rejoining = Rejoining(self._catalog, self._results, now, self._despite_damage)
@@ -123,7 +129,7 @@ class Scorer:
 
     def _score(self, stream: Stream, cut: Cut, now: float, behind: bool) -> ScoredPart | GrownPart:
         joined = self._recutter.joined(*cut.key, cut.last_frame)
-        stored = self._results.part(cut.key) if behind or not self._budget.left() else None
+        stored = self._results.part(cut.key) if behind or not self._budget.left(0) else None
         return self._parts.score(stream, cut.key, joined, now, quickly=stored)
 
     def _publish(self, stream: Stream) -> None:
@@ -136,10 +142,14 @@ class Scorer:
     def _finish(self, part: PartRow, now: float) -> None:
         # Read again, because this step's labels may have changed it.
         stored = self._results.part(part.key)
-        if stored and stored.due and stored.due <= now and self._budget.left():
+        if stored and self._has_time(stored, now):
             joined = self._recutter.joined(*part.key, stored.last_frame)
             with suppress(Outdated):
                 self._write(self._parts.score(part.stream, part.key, joined, now))
+
+    def _has_time(self, part: PartRow, now: float) -> bool:
+        """Whether to do now what was put off."""
+        return part.due is not None and part.due <= now and self._budget.left(now - part.due)
 
     def _write(self, part: ScoredPart | GrownPart) -> None:
         if isinstance(part, GrownPart):

@@ -3,14 +3,16 @@
 from __future__ import annotations
 
 import logging
+import math
 import threading
 import time
+from collections import deque
 from collections.abc import Iterator
 from contextlib import closing, suppress
 
 import numpy as np
 
-from trackwatch.model.blocks import frames_of, widened
+from trackwatch.model.blocks import frames_of
 from trackwatch.model.frames import Frames
 from trackwatch.model.stream import Stream
 from trackwatch.service.health import Health, Worker
@@ -29,6 +31,7 @@ log = logging.getLogger(__name__)
 CHUNK_FRAMES = 300
 # A stream's tracks move when there is a chunk's worth, or they are this old, or it has gone quiet.
 OLD, QUIET = 10.0, 2.0
+_ROUND_SECONDS = 0.9  # each round scans all pending rows and syncs a file
 _FRAMES_A_STEP, _BYTES_A_RUN = 6000, 8 * 2**20
 
 Pieces = list[tuple[int, Frames]]  # each with the id of its run
@@ -41,7 +44,8 @@ class Archiver:
         self._catalog, self._health, self._archive = catalog, health, Archive(catalog)
         self.watching = Watching(catalog, settings.drift)
         self.housekeeping = Housekeeping(catalog, results, settings, health)
-        self._tidied = -1.0
+        self._tidied = self._archived = -math.inf
+        self._due: deque[pending.Waiting] = deque()  # the rest of this round
         self._told_of_reversed: set[Stream] = set()
 
     def step(self) -> float:
@@ -50,7 +54,9 @@ class Archiver:
         if time.monotonic() > self._tidied + 1 and not self.housekeeping.tidy():
             self._tidied = time.monotonic()
             self.watching.put_away()
-        more = self.archive()
+        more = False
+        if time.monotonic() > self._archived + _ROUND_SECONDS and not (more := self.archive()):
+            self._archived = time.monotonic()
         with self._health.despite_damage():
             self.watching.follow_orders()
         return 0 if more else 0.25
@@ -59,20 +65,18 @@ class Archiver:
         """Returns whether more is due."""
         rows: list[int] = []
         streams: dict[Stream, Pieces] = {}
-        room, now = _FRAMES_A_STEP, time.time()
-        for each in pending.waiting(self._catalog):
-            due = (
-                each.frames >= CHUNK_FRAMES
-                or abs(now - each.oldest) > OLD
-                or now - each.newest > QUIET
+        room = _FRAMES_A_STEP
+        if everything or not self._due:
+            self._due = deque(
+                filter(None if everything else _is_due, pending.waiting(self._catalog))
             )
-            if room > 0 and (due or everything):
-                with self._health.despite_damage():
-                    taken: list[int] = []
-                    if pieces := list(self._take(each.runs, taken)):
-                        streams[each.stream], rows = pieces, rows + taken
-                        # A crowded frame weighs as much as several.
-                        room -= sum(max(len(t), len(t.ids) // 50) for _, t in pieces)
+        while self._due and room > 0:
+            each, taken = self._due.popleft(), list[int]()
+            with self._health.despite_damage():
+                if pieces := list(self._take(each, taken)):
+                    streams[each.stream], rows = pieces, rows + taken
+                    # A crowded frame weighs as much as several.
+                    room -= sum(max(len(t), len(t.ids) // 50) for _, t in pieces)
         if not streams:
             return False
         self.housekeeping.close_full_files()
@@ -86,7 +90,6 @@ class Archiver:
             self._archive.note_damage(file, error)
             return True
         try:
-            streams = {s: [(run, widened(t)) for run, t in pieces] for s, pieces in streams.items()}
             seen = [self.watching.observe(*item) for item in streams.items()]
             with self._catalog.transaction():
                 self._archive.record(file, "open", written, time.time())
@@ -99,19 +102,24 @@ class Archiver:
             for stream in streams:
                 self.watching.forget(stream)
             raise
-        return room <= 0 or everything
+        return bool(self._due) or room <= 0 or everything
 
-    def _take(self, runs: list[int], taken: list[int]) -> Iterator[tuple[int, Frames]]:
-        """The oldest pending tracks of some runs, a chunk at a time. Adds their rows to `taken`."""
-        room = _FRAMES_A_STEP
-        for run in filter(None, map(self._catalog.run, runs)):
-            rows, blocks = pending.oldest(self._catalog, run.id, room, _BYTES_A_RUN)
+    def _take(self, waiting: pending.Waiting, taken: list[int]) -> Iterator[tuple[int, Frames]]:
+        """A stream's oldest pending tracks, a chunk at a time. Adds their rows to `taken`.
+
+        A few frames past a whole chunk would cost nearly as much as another, so they wait.
+        """
+        room = min(waiting.frames - waiting.frames % CHUNK_FRAMES, _FRAMES_A_STEP) or CHUNK_FRAMES
+        for run in filter(None, map(self._catalog.run, waiting.runs)):
+            rows, blocks, more = pending.oldest(self._catalog, run.id, room, _BYTES_A_RUN)
             if rows:
                 taken += rows
                 tracks = run.describe(frames_of(blocks))
-                for numbers in np.array_split(tracks.numbers, max(1, len(tracks) // CHUNK_FRAMES)):
+                for start in range(0, len(tracks), CHUNK_FRAMES):
+                    numbers = tracks.numbers[start : start + CHUNK_FRAMES]
                     yield run.id, tracks.between(numbers[0], numbers[-1])
-                if (room := room - len(tracks)) <= 0:
+                # A later run must not overtake what is left of this one.
+                if (room := room - len(tracks)) <= 0 or more:
                     return
 
     def _summarise(self, stream: Stream, pieces: Pieces) -> None:
@@ -127,6 +135,15 @@ class Archiver:
                     " right, bottom, not a corner and a size",
                     stream.camera,
                 )
+
+
+def _is_due(waiting: pending.Waiting) -> bool:
+    now = time.time()
+    return (
+        waiting.frames >= CHUNK_FRAMES
+        or abs(now - waiting.oldest) > OLD
+        or now - waiting.newest > QUIET
+    )
 
 
 def main(settings: Settings, health: Health, stop: threading.Event) -> None:

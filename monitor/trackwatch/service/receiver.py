@@ -24,9 +24,9 @@ from trackwatch.store.database import Damaged, Unwritable
 log = logging.getLogger(__name__)
 
 FEATURES = ["blocks", "shadows"]
-_NAP = 0.005
+_NAP, _MOST_PATIENCE = 0.005, 0.8  # seconds
 _TURN_BYTES = 100_000  # read from one socket before looking at the clock and the others
-_NOWAIT = int(zmq.DONTWAIT)
+_NOWAIT, _MORE = int(zmq.DONTWAIT), int(zmq.SNDMORE)
 
 
 class Receiver:
@@ -77,14 +77,14 @@ class Receiver:
             heard = self._read_some()
             now = time.monotonic()
             # A commit costs something for each stream in it, so more streams commit less often.
-            patience = min(0.02 + self._intake.streams / 200, 0.6)
+            patience = min(0.02 + self._intake.streams / 100, _MOST_PATIENCE)
             if heard:
                 last_heard = now
             # Senders that fall silent may be waiting for their acknowledgements.
             if now - began > patience or now - last_heard > min(patience / 2, 0.12):
                 return
             if not heard:
-                time.sleep(_NAP)
+                time.sleep(max(patience / 40, _NAP))
 
     def _read_some(self) -> bool:
         heard = False
@@ -157,7 +157,8 @@ class Receiver:
     def _answer(self, sender: Sender, reply: object) -> None:
         # A ROUTER drops what a client does not read, so this never blocks.
         if sender is not None:
-            self._router.send_multipart([sender, msgspec.json.encode(reply)])
+            self._router.send(sender, _MORE)
+            self._router.send(msgspec.json.encode(reply))
 
 
 def _received(socket: Socket) -> Iterator[list[bytes]]:

@@ -2,18 +2,20 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import Literal, NamedTuple
 
 import msgspec
 
 from trackwatch.client.messages import Block
+from trackwatch.model.blocks import narrowed
 from trackwatch.model.stream import Stream
 from trackwatch.store.catalog import Catalog
 from trackwatch.store.database import sealed
 
 Axis = Literal["frame", "time"]
 
+_BYTES_AT_ONCE = 4 * 2**20
 _encode = msgspec.msgpack.Encoder().encode
 _decode = msgspec.msgpack.Decoder(list[Block]).decode
 
@@ -40,13 +42,22 @@ class Waiting(NamedTuple):
 
 def add(catalog: Catalog, extent: Extent, frames: int, blocks: Sequence[Block], now: float) -> None:
     statement = "INSERT INTO pending VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?)"
-    catalog.db.run(statement, *extent, frames, now, sealed(_encode(blocks)))
+    catalog.db.run(statement, *extent, frames, now, sealed(_encode([*map(narrowed, blocks)])))
 
 
-def overlapping(catalog: Catalog, run: int, axis: Axis, low: float, high: float) -> list[Block]:
+def overlapping(
+    catalog: Catalog, run: int, axis: Axis, low: float, high: float
+) -> Iterator[list[Block]]:
+    """Some megabytes at a time."""
     query = f"SELECT blocks FROM pending WHERE run = ? AND last_{axis} >= ? AND first_{axis} <= ?"
-    rows = catalog.db.rows(query, run, low, high)
-    return [block for (blob,) in rows for block in _decode(catalog.db.unsealed(blob))]
+    blocks, size = [], 0
+    for (blob,) in catalog.db.each(query, run, low, high):
+        blocks += _decode(catalog.db.unsealed(blob))
+        if (size := size + len(blob)) > _BYTES_AT_ONCE:
+            yield blocks
+            blocks, size = [], 0
+    if blocks:
+        yield blocks
 
 
 def waiting(catalog: Catalog) -> list[Waiting]:
@@ -65,17 +76,20 @@ def waiting(catalog: Catalog) -> list[Waiting]:
 
 def oldest(
     catalog: Catalog, run: int, frames: int, most_bytes: int
-) -> tuple[list[int], list[Block]]:
-    """The ids and the blocks of a run's first rows, until they reach either limit."""
-    ids, blocks = [], []
+) -> tuple[list[int], list[Block], bool]:
+    """The ids and blocks of a run's first rows that fit both limits, and whether it has more.
+
+    The first row always fits.
+    """
+    ids, blocks = list[int](), list[Block]()
     query = "SELECT id, frames, blocks FROM pending WHERE run = ? ORDER BY last_frame"
     for id_, count, blob in catalog.db.each(query, run):
+        frames, most_bytes = frames - count, most_bytes - len(blob)
+        if ids and min(frames, most_bytes) < 0:
+            return ids, blocks, True
         ids.append(id_)
         blocks += _decode(catalog.db.unsealed(blob))
-        frames, most_bytes = frames - count, most_bytes - len(blob)
-        if frames <= 0 or most_bytes <= 0:
-            break
-    return ids, blocks
+    return ids, blocks, False
 
 
 def remove(catalog: Catalog, ids: Iterable[int]) -> None:

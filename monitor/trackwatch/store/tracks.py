@@ -9,7 +9,7 @@ from typing import TypeVar
 import numpy as np
 
 from trackwatch.client.messages import Block
-from trackwatch.model.blocks import frames_of, widened
+from trackwatch.model.blocks import frames_of, stamps_of, widened
 from trackwatch.model.frames import Floats, Frames, Ints
 from trackwatch.store import chunks, pending
 from trackwatch.store.archive import Archive, Moved
@@ -26,21 +26,34 @@ class StoredTracks:
 
     def tracks(self, run: Run, first: int, last: int) -> Frames:
         """The stored frames of a run from `first` to `last`, both included."""
-        new, old = self._find(run.id, "frame", first, last, "stamps, data", chunks.decode)
-        pieces = [piece.between(first, last) for piece in old]
-        if new:
-            pieces.append(widened(frames_of(new).between(first, last)))
-        tracks = Frames.concat(pieces)
+        tracks = Frames.concat(self.summarised(run, first, last, lambda piece: piece))
         return run.describe(tracks if len(tracks) else replace(tracks, times=np.empty(0)))
+
+    def summarised(
+        self, run: Run, first: int, last: int, summarise: Callable[[Frames], T]
+    ) -> list[T]:
+        """The same frames in pieces, of which only the summaries are held in memory.
+
+        Pieces come in any order, and may be empty or repeat each other's frames.
+        """
+        return self.around(run, first, last, lambda piece: summarise(piece.between(first, last)))
+
+    def around(self, run: Run, first: int, last: int, summarise: Callable[[Frames], T]) -> list[T]:
+        """Like `summarised`, but pieces keep the frames that were stored along with these."""
+        return self._find(
+            *(run.id, "frame", first, last, "stamps, data"),
+            lambda blocks: summarise(run.describe(widened(frames_of(blocks)))),
+            lambda *chunk: summarise(run.describe(chunks.decode(*chunk))),
+        )
 
     def stamps(self, run: int, axis: Axis, low: float, high: float) -> tuple[Ints, Floats]:
         """Numbers and times of the stored frames in a range, and maybe of some around it."""
-        new, old = self._find(run, axis, low, high, "stamps", chunks.decode_stamps)
-        numbers = np.frombuffer(b"".join([block.frames for block in new]), "<i8")
-        times = np.frombuffer(b"".join([block.times for block in new]), "<f8")
-        all_numbers, all_times = map(np.concatenate, zip(*old, (numbers, times), strict=True))
-        unique, positions = np.unique(all_numbers, return_index=True)
-        return unique, all_times[positions]
+        pieces = self._find(run, axis, low, high, "stamps", stamps_of, chunks.decode_stamps)
+        numbers, times = map(np.concatenate, zip(*pieces or [stamps_of([])], strict=True))
+        if not np.count_nonzero(numbers[1:] <= numbers[:-1]):
+            return numbers, times
+        unique, positions = np.unique(numbers, return_index=True)
+        return unique, times[positions]
 
     def frames_around(self, run: Run, since: float, until: float) -> tuple[int, int] | None:
         """Bounds on the numbers of the frames between two times, found without reading a file."""
@@ -54,17 +67,24 @@ class StoredTracks:
         return None if first is None else (first, last)
 
     def _find(
-        self, run: int, axis: Axis, low: float, high: float, columns: str, read: Callable[..., T]
-    ) -> tuple[list[Block], list[T]]:
+        self,
+        run: int,
+        axis: Axis,
+        low: float,
+        high: float,
+        columns: str,
+        of_blocks: Callable[[list[Block]], T],
+        of_chunk: Callable[..., T],
+    ) -> list[T]:
         where = f"WHERE run = ? AND last_{axis} >= ? AND first_{axis} <= ?"
         arguments = run, low, high
         # Pending rows first: frames that move to the archive meanwhile are seen twice, not missed.
-        new = pending.overlapping(self._catalog, run, axis, low, high)
+        new = list(map(of_blocks, pending.overlapping(self._catalog, run, axis, low, high)))
         old: list[T] = []
         try:
             for (file,) in self._catalog.db.rows(f"SELECT file FROM holdings {where}", *arguments):
                 query = f"SELECT {columns} FROM chunks {where}"
-                old += self._archive.select(file, read, query, *arguments) or []
+                old += self._archive.select(file, of_chunk, query, *arguments) or []
         except Moved:
-            return self._find(run, axis, low, high, columns, read)
-        return new, old
+            return self._find(run, axis, low, high, columns, of_blocks, of_chunk)
+        return old + new

@@ -91,7 +91,7 @@ def test_under_load_estimates_are_put_off_and_then_catch_up(rig, tmp_path, monke
     rig.send(sent + labelled[:15])
     rig.settle()
     with monkeypatch.context() as patch:
-        patch.setattr(TimeBudget, "left", lambda _: False)
+        patch.setattr(TimeBudget, "left", lambda *_: False)
         rig.send(labelled[15:])
         rig.scorer.step()
     assert rig.results.total(Stream("cam")).labelled.detected.frames == 40
@@ -106,7 +106,7 @@ def test_a_camera_with_a_stream_of_labels_does_not_starve_another_of_estimates(r
     rig.settle()
     before = rig.results.total(Stream("quiet")).estimated.labels
     left = [False]
-    monkeypatch.setattr(TimeBudget, "left", lambda _: left[0])
+    monkeypatch.setattr(TimeBudget, "left", lambda *_: left[0])
     monkeypatch.setattr(TimeBudget, "spend", lambda *_: left.__setitem__(0, False))
     rig.send(quiet_labels[4:])
     rig.scorer.step()
@@ -121,7 +121,7 @@ def test_a_camera_with_a_stream_of_labels_does_not_starve_another_of_estimates(r
 
 
 def test_labels_that_never_pause_are_checked_for_alignment(rig, monkeypatch):
-    monkeypatch.setattr(TimeBudget, "left", lambda _: True)
+    monkeypatch.setattr(TimeBudget, "left", lambda *_: True)
     rig.send([tracks(n, range(4)) for n in range(40)])
     for n in range(20):
         message = labels(n, "ABCD")
