@@ -8,6 +8,7 @@ from contextlib import suppress
 
 from trackwatch.model.stream import Stream
 from trackwatch.scoring.cached_part import Outdated
+from trackwatch.scoring.comparer import Comparer
 from trackwatch.scoring.part_cache import SHORT_PAUSE
 from trackwatch.scoring.part_scorer import GrownPart, PartScorer
 from trackwatch.scoring.recutting import Recutter
@@ -40,6 +41,7 @@ class Scorer:
         self._budget = TimeBudget()
         self._parts = PartScorer(catalog, settings.scoring, self._budget)
         self._recutter = Recutter(catalog, results, self._part_seconds)
+        self._comparer = Comparer(catalog, results, settings.scoring)
         # What is scored and not yet shown, with the digest of its cut.
         self._ready: dict[Stream, dict[PartKey, tuple[int, ScoredPart | GrownPart]]] = {}
         self._arrivals: dict[str, list[float]] = {}
@@ -76,6 +78,7 @@ class Scorer:
             with results.transaction():
                 for part in due:
                     self._finish(part, now)
+        self._comparer.step(busy)
         self._parts.cache.evict(now)
         return 0 if busy or len(news) == CHANGES_A_STEP else _PAUSE
 

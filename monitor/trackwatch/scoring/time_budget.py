@@ -18,7 +18,7 @@ class TimeBudget:
         self._at = time.monotonic()
         self.refill()
 
-    def left(self, waited: float) -> bool:
+    def left(self, waited: float = PUT_OFF_SECONDS) -> bool:
         """Whether there is time now for work that has been put off for so many seconds."""
         now = time.monotonic()
         passed, self._at = now - self._at, now

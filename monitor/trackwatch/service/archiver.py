@@ -12,6 +12,7 @@ from contextlib import closing, suppress
 
 import numpy as np
 
+from trackwatch.labelling import footage
 from trackwatch.model.blocks import frames_of
 from trackwatch.model.frames import Frames
 from trackwatch.model.stream import Stream
@@ -44,6 +45,7 @@ class Archiver:
         self._catalog, self._health, self._archive = catalog, health, Archive(catalog)
         self.watching = Watching(catalog, settings.drift)
         self.housekeeping = Housekeeping(catalog, results, settings, health)
+        self._scoring, self.catch_up = settings.scoring, footage.CatchUp(catalog, settings.scoring)
         self._tidied = self._archived = -math.inf
         self._due: deque[pending.Waiting] = deque()  # the rest of this round
         self._told_of_reversed: set[Stream] = set()
@@ -59,6 +61,7 @@ class Archiver:
             self._archived = time.monotonic()
         with self._health.despite_damage():
             self.watching.follow_orders()
+            more = more or self.catch_up.step()
         return 0 if more else 0.25
 
     def archive(self, *, everything: bool = False) -> bool:
@@ -124,6 +127,9 @@ class Archiver:
 
     def _summarise(self, stream: Stream, pieces: Pieces) -> None:
         """Whatever else is kept about each archived frame. Called inside the transaction."""
+        for run, tracks in () if stream.shadow else pieces:
+            with self._health.despite_damage():
+                footage.count(self._catalog, stream.camera, run, tracks, self._scoring)
         edges = [tracks.boxes.T for _, tracks in pieces]
         count = sum(np.count_nonzero((x1 < x0) | (y1 < y0)) for x0, y0, x1, y1 in edges)
         if count:

@@ -45,10 +45,14 @@ def add(catalog: Catalog, extent: Extent, frames: int, blocks: Sequence[Block], 
     catalog.db.run(statement, *extent, frames, now, sealed(_encode([*map(narrowed, blocks)])))
 
 
-def overlapping(
+def overlapping(catalog: Catalog, run: int, axis: Axis, low: float, high: float) -> list[Block]:
+    return [block for some in in_pieces(catalog, run, axis, low, high) for block in some]
+
+
+def in_pieces(
     catalog: Catalog, run: int, axis: Axis, low: float, high: float
 ) -> Iterator[list[Block]]:
-    """Some megabytes at a time."""
+    """The blocks that overlap a range, some megabytes at a time."""
     query = f"SELECT blocks FROM pending WHERE run = ? AND last_{axis} >= ? AND first_{axis} <= ?"
     blocks, size = [], 0
     for (blob,) in catalog.db.each(query, run, low, high):

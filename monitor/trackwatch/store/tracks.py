@@ -79,7 +79,7 @@ class StoredTracks:
         where = f"WHERE run = ? AND last_{axis} >= ? AND first_{axis} <= ?"
         arguments = run, low, high
         # Pending rows first: frames that move to the archive meanwhile are seen twice, not missed.
-        new = list(map(of_blocks, pending.overlapping(self._catalog, run, axis, low, high)))
+        new = list(map(of_blocks, pending.in_pieces(self._catalog, run, axis, low, high)))
         old: list[T] = []
         try:
             for (file,) in self._catalog.db.rows(f"SELECT file FROM holdings {where}", *arguments):
