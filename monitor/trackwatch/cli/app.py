@@ -24,6 +24,7 @@ COMMANDS = (
     "baseline",
     "keys",
     "backup",
+    "check",
 )
 
 
