@@ -19,6 +19,7 @@ COMMANDS = (
     "replay",
     "overlay",
     "labels",
+    "report",
     "export",
     "shadows",
     "baseline",
