@@ -14,7 +14,7 @@ from trackwatch_overlays.draw.painter import Painter
 from trackwatch_overlays.draw.pen import INK, MUTED, WHITE, Pen, blank, short
 from trackwatch_overlays.draw.stage import Stage
 from trackwatch_overlays.errors import VideoError
-from trackwatch_overlays.render import Clip, clip_range, protect
+from trackwatch_overlays.render import Excerpt, excerpt_range, protect
 from trackwatch_overlays.scene import Scene, Switch
 from trackwatch_overlays.video.picture_finder import PictureFinder, frame_numbers
 from trackwatch_overlays.video.reader import open_video
@@ -39,14 +39,14 @@ def render_differing_switch(
     *,
     strict: bool = False,
     by_time: bool = False,
-) -> Clip:
+) -> Excerpt:
     """A few seconds around a switch that only `sides[switching]` makes, in that side's frames.
 
     With `by_time`, the other side shows its nearest frame in time, and not the same number.
     """
     protect(recording, output)
     scene, other = sides[switching].scene, sides[1 - switching].scene
-    first, last = clip_range(switch, scene.fps)
+    first, last = excerpt_range(switch, scene.fps)
     known = scene.tracks.numbers
     if not (numbers := known[(known >= first) & (known <= last)].tolist()):
         raise VideoError(f"there are no tracker frames around frame {switch.frame}")
@@ -83,7 +83,7 @@ def render_differing_switch(
         )
     )
     times = write_video(output, zip(finder.seconds(numbers), images, strict=True), scene.fps)
-    return Clip(numbers, times, finder.problem)
+    return Excerpt(numbers, times, finder.problem)
 
 
 def render_both(

@@ -18,6 +18,7 @@ COMMANDS = (
     "compare",
     "replay",
     "overlay",
+    "sync",
     "labels",
     "report",
     "export",
