@@ -6,6 +6,7 @@ import logging
 from contextlib import closing
 
 from trackwatch.model import encoding
+from trackwatch.recordings.clock import follow_settings
 from trackwatch.settings import Settings
 from trackwatch.store import changes, clips
 from trackwatch.store.catalog import Catalog
@@ -21,6 +22,7 @@ SCORING_VERSION = 1
 
 def prepare_results(catalog: Catalog, settings: Settings) -> None:
     """Start afresh unless the file is sound and was made from this catalog in this way."""
+    follow_settings(catalog, settings)
     if (catalog.folder / FILE).exists():
         try:
             with closing(Results(catalog.folder)) as results:

@@ -21,6 +21,7 @@ from trackwatch.store.database import Damaged, Unwritable
 from trackwatch.web import baseline_commands, export_command, label_commands, review, shadows
 from trackwatch.web.access import Guard
 from trackwatch.web.fleet import Fleet
+from trackwatch.web.lag_measuring import measuring_lags
 from trackwatch.web.prometheus.exporter import Exporter
 from trackwatch.web.prometheus.exposition import CONTENT_TYPE
 
@@ -55,6 +56,7 @@ def application(settings: Settings, health: Health, token: str | None) -> Starle
             *shadows.routes(fleet),
             *review.routes(fleet, health),
         ],
+        lifespan=lambda _: measuring_lags(settings),
         middleware=[Middleware(Guard, settings, token)],
         exception_handlers={
             InputError: bad_input,
