@@ -13,6 +13,7 @@ from trackwatch.model.errors import InputError
 from trackwatch.model.stream import Stream
 from trackwatch.scoring.windows import Summary, summarise
 from trackwatch.service.health import Health, Worker
+from trackwatch.service.request_upkeep import RequestUpkeep
 from trackwatch.settings import Settings
 from trackwatch.store import baselines, changes, cuts, joins, watchers
 from trackwatch.store.baselines import Baseline
@@ -48,6 +49,7 @@ class Fleet:
 
     def __init__(self, settings: Settings, health: Health) -> None:
         self.settings, self.health = settings, health
+        self.requests = RequestUpkeep(settings)
         self._summaries: dict[Stream, tuple[tuple[int, Baseline], Summary]] = {}
 
     @contextmanager

@@ -18,7 +18,14 @@ from trackwatch.model.errors import InputError
 from trackwatch.service.health import Health, Worker
 from trackwatch.settings import Settings
 from trackwatch.store.database import Damaged, Unwritable
-from trackwatch.web import baseline_commands, export_command, label_commands, review, shadows
+from trackwatch.web import (
+    baseline_commands,
+    export_command,
+    label_commands,
+    request_commands,
+    review,
+    shadows,
+)
 from trackwatch.web.access import Guard
 from trackwatch.web.fleet import Fleet
 from trackwatch.web.lag_measuring import measuring_lags
@@ -47,10 +54,12 @@ def application(settings: Settings, health: Health, token: str | None) -> Starle
         return PlainTextResponse(f"The store cannot be used: {error}.\n", 503)
 
     return Starlette(
+        lifespan=lambda _: fleet.requests.running(),
         routes=[
             Route("/metrics", metrics),
             Route("/healthz", healthz),
             *label_commands.routes(fleet),
+            *request_commands.routes(fleet),
             *export_command.routes(fleet),
             *baseline_commands.routes(fleet),
             *shadows.routes(fleet),

@@ -21,7 +21,7 @@ from prometheus_client.core import (
 from prometheus_client.registry import Collector
 
 from trackwatch.service.health import Health, Histogram
-from trackwatch.store import changes
+from trackwatch.store import changes, requests
 from trackwatch.store.archive import Archive
 from trackwatch.store.catalog import Catalog
 from trackwatch.web.fleet import Fleet
@@ -42,6 +42,7 @@ class _Monitor(Collector):
         families: dict[str, Metric] = {}
         for name, labels, value in (
             *_store(self._fleet),
+            *_requests(self._fleet),
             *_processes(health),
             *_setup(self._fleet),
         ):
@@ -66,6 +67,13 @@ def _store(fleet: Fleet) -> Readings:
     yield "store_free_bytes", {}, shutil.disk_usage(settings.data).free
     yield "store_writable", {}, health.writable
     yield "store_damaged_files", {}, damaged + len(health.damaged())
+
+
+def _requests(fleet: Fleet) -> Readings:
+    with fleet.health.despite_damage(), closing(Catalog(fleet.settings.data)) as catalog:
+        yield "open_requests", {}, len(requests.still_open(catalog))
+    if fleet.requests.studio_up is not None:
+        yield "label_studio_up", {}, fleet.requests.studio_up
 
 
 def _processes(health: Health) -> Readings:
