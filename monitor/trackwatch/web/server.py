@@ -5,6 +5,8 @@ from __future__ import annotations
 import os
 import socket
 import threading
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
 
 import uvicorn
 from starlette.applications import Starlette
@@ -53,8 +55,12 @@ def application(settings: Settings, health: Health, token: str | None) -> Starle
             health.note_damage(error)
         return PlainTextResponse(f"The store cannot be used: {error}.\n", 503)
 
+    @asynccontextmanager
+    async def background(_: Starlette) -> AsyncIterator[None]:
+        async with fleet.requests.running(), measuring_lags(settings):
+            yield
+
     return Starlette(
-        lifespan=lambda _: fleet.requests.running(),
         routes=[
             Route("/metrics", metrics),
             Route("/healthz", healthz),
@@ -65,7 +71,7 @@ def application(settings: Settings, health: Health, token: str | None) -> Starle
             *shadows.routes(fleet),
             *review.routes(fleet, health),
         ],
-        lifespan=lambda _: measuring_lags(settings),
+        lifespan=background,
         middleware=[Middleware(Guard, settings, token)],
         exception_handlers={
             InputError: bad_input,
