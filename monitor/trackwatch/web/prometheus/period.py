@@ -15,7 +15,8 @@ class PeriodGauges:
         self._settings, self._week = fleet.settings, LastWeek(fleet)
 
     def lines(self, only: str | None) -> list[Lines]:
-        if (week := self._week.rows()) is None:
+        week = self._week.rows()
+        if week is None or not any(week.fleet.requests.values()):
             return []
         lines = [
             lines_of(
@@ -25,7 +26,7 @@ class PeriodGauges:
             for row in week.cameras
             if only in (None, row.name)
         ]
-        if only is None and week.cameras:
+        if only is None:
             lines.append(lines_of(_readings("fleet_period", week.fleet), {}))
             for label, row in week.groups:
                 lines.append(lines_of(_readings("group_period", row), {label: row.name}))
