@@ -21,7 +21,7 @@ from tests.benchmark.estimates_cases import (
     print_results,
     switches_in,
 )
-from tests.support.sparse import PHASES, real_sequences, simulated
+from tests.support.sparse import PHASES, overhead_sequences, real_sequences, simulated
 from trackwatch.demo.tracker import GOOD, HASTY
 from trackwatch.metrics.scores import scores_of
 
@@ -65,6 +65,7 @@ def held_out(inside, outside):
 
     rng = np.random.default_rng(0)
     scenes = [simulated(seed, 60, (GOOD, HASTY)[seed % 2]) for seed in range(40)]
+    overhead = list(overhead_sequences())
     videos = [list(group) for _, group in groupby(inside, lambda sequence: sequence.video)]
 
     def pool(size, gap):
@@ -77,6 +78,12 @@ def held_out(inside, outside):
         rows[f"other first labels, {gap} s"] = singly(cases_of(inside, gap, (1, 5, 9)))
         rows[f"other pairs, {gap} s"] = singly(cases_of(outside, gap, PHASES))
         rows[f"simulated, {gap} s"] = singly(cases_of(scenes, gap, PHASES))
+        rows[f"long overhead, {gap} s"] = singly(cases_of(overhead, gap, range(12)))
+        for size in 8, 16:
+            alike = (rng.choice(scenes[n % 2 :: 2], size, replace=False) for n in range(60))
+            rows[f"{size} simulated pooled, {gap} s"] = Results.of(
+                [[cases_of([s], gap, [rng.choice(PHASES)])[0] for s in each] for each in alike]
+            )
         for size in 5, len(videos):
             rows[f"{size} videos pooled, {gap} s"] = Results.of(
                 [pool(size, gap) for _ in range(60)]

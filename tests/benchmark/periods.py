@@ -149,7 +149,7 @@ def main():
     parser.add_argument("--gap", type=float, default=2)
     options = parser.parse_args()
     shape = options.seconds, options.gap
-    return run(real_days(*shape), simulated_weeks(*shape), 100 if options.quick else 500)
+    return run(real_days(*shape), simulated_weeks(*shape), 60 if options.quick else 300)
 
 
 if __name__ == "__main__":

@@ -55,8 +55,10 @@ def simulated_weeks(seconds, gap):
             clips += [choices[i] for i in rng.integers(len(choices), size=3600 // seconds)]
         return Population(clips)
 
+    usual = week([GOOD] * 7, 2 * 24 + 8)
     return {
-        "blind at rush hour": week([GOOD] * 7, 2 * 24 + 8),
+        "blind at rush hour": usual,
+        "that day by itself": Population(usual.clips[2 * DAY // seconds : 3 * DAY // seconds]),
         "blind at noon": week([HASTY] * 7, 24 + 12),
         "a worse tracker": week([GOOD] * 3 + [HASTY] * 4, 4 * 24 + 17),
     }

@@ -7,6 +7,7 @@ from typing import Annotated, Any
 
 import typer
 from rich import box
+from rich.console import Console
 from rich.table import Table
 
 from trackwatch.cli.console import err, out, warn
@@ -17,7 +18,7 @@ from trackwatch.settings import DEFAULT_HTTP
 
 _FILES = {".html": "html", ".htm": "html", ".csv": "csv"}
 _TIME = "Capture time, in ISO 8601 with a zone or in Unix seconds."
-_ALL_SCORES_WIDTH = 140  # columns of a terminal that hold all six scores
+_ALL_SCORES_WIDTH = 190  # columns of a terminal that hold all six scores
 
 
 def command(
@@ -76,7 +77,7 @@ def _print(report: Mapping[str, Any]) -> None:
     headline, rest = ("HOTA", "IDF1", "MOTA"), ("DetA", "AssA", "switch_rate")
     if not fleet["estimated"]:
         _table(report, (), evidence=True)
-    elif out.width >= _ALL_SCORES_WIDTH:
+    elif out.width >= _ALL_SCORES_WIDTH or not out.is_terminal:
         _table(report, (*headline, *rest), evidence=True)
     else:
         _table(report, headline, evidence=False)
@@ -115,7 +116,7 @@ def _table(report: Mapping[str, Any], scores: Sequence[str], *, evidence: bool) 
                 cells += [f"{row['requests']['answered']:,}", f"{row['unanswered']:,}"]
             table.add_row(name, *cells)
         table.add_section()
-    out.print(table)
+    (out if out.is_terminal else Console(markup=False, emoji=False, width=10_000)).print(table)
 
 
 def _interval(scores: Mapping[str, Any] | None, name: str, sign: str = "") -> str:

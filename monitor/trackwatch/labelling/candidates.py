@@ -14,6 +14,7 @@ from trackwatch.model.frames import Bools, Floats, Ints
 # A tracker may be blind where it sees less than this share of what is usual at that time of day.
 BLIND_SHARE = 0.1
 _PER_DAY = 86400 // BLOCK
+_LONG_SILENCE = 2 * 3600 // BLOCK
 
 
 @dataclass(frozen=True, eq=False)
@@ -79,14 +80,14 @@ def unseen_objects(times: Floats, objects: Floats, history: Mapping[int, float])
 
     `history` has the mean objects in a frame for each block, numbered from the start of Unix time.
     What is usual is what the most similar other day had at that time, so that a Sunday is compared
-    with a Sunday. Without such a day it is the camera's mean.
+    with a Sunday. Without such a day it is what came just before and after.
     """
     blocks = (times // BLOCK).astype(np.int64)
     known, means = np.array(list(history), np.int64), np.array(list(history.values()))
     days = np.unique(np.append(known, blocks) // _PER_DAY)
     table = np.full((len(days), _PER_DAY), np.nan)
     table[days.searchsorted(known // _PER_DAY), known % _PER_DAY] = means
-    expected = np.full(table.shape, means.mean() if len(means) else 0.0)
+    expected = _around(days[:, None] * _PER_DAY + np.arange(_PER_DAY), known, means)
     for day, own in enumerate(np.sqrt(table)):
         apart = abs(np.sqrt(table) - own)
         distance = (np.nansum(apart, 1) + 1) / (np.isfinite(apart).sum(1) + 1)
@@ -95,6 +96,19 @@ def unseen_objects(times: Floats, objects: Floats, history: Mapping[int, float])
     usual = expected[days.searchsorted(blocks // _PER_DAY), blocks % _PER_DAY]
     # Where less than one object is usual, an empty clip is no surprise.
     return np.where(objects < BLIND_SHARE * usual, usual * np.minimum(usual, 1), 0)
+
+
+def _around(blocks: Ints, known: Ints, means: Floats) -> Floats:
+    """The objects in the nearest blocks that are not silent. Traffic dies down into a night, while
+    blindness sets in at once. A long silence counts for less, as the site may simply be closed."""
+    if not means.any():
+        return np.zeros(blocks.shape)
+    order = known.argsort()
+    busy = order[means[order] > BLIND_SHARE * means.mean()]
+    edges = np.concatenate([[known.min() - 1], known[busy], [known.max() + 1]])
+    silence = np.diff(edges)[known[busy].searchsorted(blocks)]
+    level: Floats = np.interp(blocks, known[busy], means[busy])
+    return level * np.minimum(1, _LONG_SILENCE / silence)
 
 
 def frames_to_label(times: Floats, gap: float) -> Ints:

@@ -18,7 +18,7 @@ from trackwatch.labelling.plan import Budget, CameraPlan, Choice, Plan
 from trackwatch.labelling.sampling import Sample, Sampler
 from trackwatch.metrics.estimate.period import period_scores
 from trackwatch.model.stream import Stream
-from trackwatch.model.survey import END_OF_TIME, DrawnClip, Period
+from trackwatch.model.survey import END_OF_TIME, WEEK, DrawnClip, Period
 from trackwatch.settings import Settings
 from trackwatch.store import draws, requests
 from trackwatch.store.catalog import Catalog
@@ -38,7 +38,7 @@ def choose(
     chance = random.Random(budget.seed)
     chance.shuffle(cameras)  # to break ties
     clips = budget.clips or max(len(cameras), LEAST_DEFAULT_CLIPS)
-    choosers = {name: _Chooser(catalog, settings, budget, name, for_drift) for name in cameras}
+    choosers = {name: _Chooser(catalog, settings, budget, name, now, for_drift) for name in cameras}
     waiting = Counter(request.camera for request in requests.still_open(catalog))
     with closing(Results(catalog.folder)) as results, results.snapshot():
         needs = [
@@ -65,13 +65,23 @@ class _Chooser:
     """For one camera."""
 
     def __init__(
-        self, catalog: Catalog, settings: Settings, budget: Budget, camera: str, for_drift: bool
+        self,
+        catalog: Catalog,
+        settings: Settings,
+        budget: Budget,
+        camera: str,
+        now: float,
+        for_drift: bool,
     ) -> None:
         self._catalog, self._scoring, self._camera = catalog, settings.scoring, camera
         self._seconds, self._gap = round(budget.seconds), budget.gap
-        self._since_given = budget.since is not None
-        since = self._last_draw() if budget.since is None else budget.since
-        self._period = Period(since, END_OF_TIME if budget.until is None else budget.until)
+        until = END_OF_TIME if budget.until is None else budget.until
+        self._last_draw = None if budget.since is not None else self._end_of_last_draw()
+        since = budget.since if budget.since is not None else self._last_draw
+        if since is None:  # the newest week, which is what a report covers
+            newest = max((run.last_time for run in catalog.runs(Stream(camera))), default=now)
+            since = min(newest, now, until) - WEEK
+        self._period = Period(since, until)
         self._taken = [
             (request.start, request.end)
             for request in requests.between(catalog, *self._period, [camera])
@@ -93,7 +103,7 @@ class _Chooser:
         return Need(self._camera, seconds, room, age, (hota.high - hota.low) / 2 if hota else None)
 
     def plan(self, need: Need, clips: int, offset: float) -> CameraPlan:
-        if not need.room and self._period.since and not self._since_given:
+        if not need.room and self._last_draw is not None:
             return CameraPlan(self._camera, "no footage since its last request", 0, [])
         if not clips or not len(candidates := self._candidates()):
             return CameraPlan(self._camera, need.reason, need.seconds, [])
@@ -102,13 +112,13 @@ class _Chooser:
         seconds = float(candidates.seconds.sum())
         return CameraPlan(self._camera, need.reason, seconds, choices, sample.draw)
 
-    def _last_draw(self) -> float:
-        """Where its footage ended. One whose requests all lapsed is passed over."""
+    def _end_of_last_draw(self) -> float | None:
+        """Where its footage ended. A draw whose requests all lapsed is passed over."""
         for draw, clips in draws.latest_first(self._catalog, self._camera):
             outcomes = requests.outcomes(self._catalog, [clip.request for clip in clips])
             if any(state in _STANDING for state, _ in outcomes.values()):
                 return draw.until
-        return 0
+        return None
 
     def _candidates(self) -> Candidates:
         about = self._camera, self._period, self._seconds, self._taken, self._scoring

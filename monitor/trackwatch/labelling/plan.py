@@ -17,7 +17,7 @@ class Budget:
     seconds: float = 30  # the length of a clip, which is rounded to whole seconds
     gap: float = 2  # seconds between the frames to label
     cameras: tuple[str, ...] = ()  # by default all
-    since: float | None = None  # by default the end of each camera's last draw
+    since: float | None = None  # by default the end of each camera's last draw, or a week ago
     until: float | None = None
     seed: int | None = None
 

@@ -59,10 +59,15 @@ class Report:
 
 class Reporter:
     def __init__(
-        self, cameras: Sequence[Evidence], labels: Mapping[str, Mapping[str, str]], period: Period
+        self,
+        cameras: Sequence[Evidence],
+        labels: Mapping[str, Mapping[str, str]],
+        period: Period,
+        before: Period,
     ) -> None:
         """`labels` are each camera's, from the settings."""
         self._cameras, self._labels, self._period = cameras, labels, period
+        self._before = before
         self._weigh = cache(Evidence.weigh)
         self._seconds = cache(Evidence.seconds)
 
@@ -91,7 +96,7 @@ class Reporter:
         period = self._period
         weighings = [self._weigh(each, period) for each in cameras]
         estimates = period_scores(weighings)
-        now, before = _by_name(estimates), _by_name(self._scores(cameras, period.before))
+        now, before = _by_name(estimates), _by_name(self._scores(cameras, self._before))
         footage = sum(self._seconds(each, period) for each in cameras)
         covered = sum(
             self._seconds(each, Period(*span))

@@ -64,7 +64,12 @@ def test_silence_is_suspect_unless_a_similar_day_was_silent_too():
     starts = [day * DAY + block * BLOCK for day, block in ((2, 10), (2, 60), (5, 60))]
     runs = {start: activity(range(start, start + 30), 0) for start in starts}
     assert candidates_of(runs, 30, history).unseen.tolist() == [0, 8, 0]
-    assert candidates_of(runs, 30, {300: 5}).unseen.tolist() == [5, 5, 5]  # no day to compare with
+
+
+def test_on_a_first_day_sudden_silence_is_suspect_and_the_night_is_not():
+    history = dict(enumerate([0] * 36 + [0.5] * 6 + [8] * 6 + [0] * 6 + [8] * 6))
+    runs = {b: activity(range(b * BLOCK, b * BLOCK + 30), 0) for b in (10, 50)}
+    assert candidates_of(runs, 30, history).unseen == pytest.approx([0, 8], abs=0.1)
 
 
 @pytest.mark.parametrize("count", [1, 2, 5, 19, 30])

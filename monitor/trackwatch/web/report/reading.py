@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import threading
 import time
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
@@ -13,14 +14,17 @@ from trackwatch.model.survey import Period
 from trackwatch.scoring.report import Report, Reporter, Row
 from trackwatch.web.fleet import Fleet
 
-# The last week's scores are reused for 100 times as long as they took, beyond what is free.
-_REST, _FREE = 100, 0.05  # seconds
+# If the last week's scores take over _FREE seconds, they are reused for _REST times that long.
+_FREE, _REST = 0.1, 50
 
 
 @contextmanager
-def reporter(fleet: Fleet, period: Period, cameras: Sequence[str] = ()) -> Iterator[Reporter]:
-    """No cameras means all."""
-    reach = Period(period.before.since, period.until)
+def reporter(
+    fleet: Fleet, period: Period, cameras: Sequence[str] = (), *, change: bool = True
+) -> Iterator[Reporter]:
+    """No cameras means all. Without `change`, the period before is taken to have no evidence."""
+    before = period.before if change else Period(period.since, period.since)
+    reach = Period(before.since, period.until)
     with fleet.store() as (catalog, results):
         known = [row.camera for row in catalog.cameras()]
         for name in sorted(set(cameras) - set(known)):
@@ -28,7 +32,9 @@ def reporter(fleet: Fleet, period: Period, cameras: Sequence[str] = ()) -> Itera
             raise InputError(f"the monitor has no camera {name!r}; it has {some}")
         names = sorted(set(cameras)) or known
         labels = {name: fleet.settings.camera(name).labels for name in names}
-        yield Reporter([Evidence(catalog, results, name, reach) for name in names], labels, period)
+        yield Reporter(
+            [Evidence(catalog, results, name, reach) for name in names], labels, period, before
+        )
 
 
 def report(
@@ -59,19 +65,25 @@ class LastWeek:
     def __init__(self, fleet: Fleet) -> None:
         self._fleet = fleet
         self._rows: Week | None = None
-        self._fresh_until = 0.0
+        self._fresh_until = self._cost = 0.0
 
     def rows(self) -> Week | None:
-        """None if the store is damaged."""
+        """None if the store is damaged. A large fleet's are renewed in the background."""
         if time.monotonic() >= self._fresh_until:
-            began, rows = time.thread_time(), None
-            with (
-                self._fleet.health.despite_damage(),
-                reporter(self._fleet, Period.of(None, None, time.time())) as found,
-            ):
-                labels = label_names(self._fleet)
-                groups = [(label, r) for label in labels for r in found.groups(label) if r.name]
-                rows = Week(found.cameras(), groups, found.fleet())
-            cost = time.thread_time() - began
-            self._rows, self._fresh_until = rows, time.monotonic() + _REST * (cost - _FREE)
+            if self._cost > _FREE:
+                self._fresh_until = time.monotonic() + _REST * self._cost
+                threading.Thread(target=self._renew, daemon=True).start()
+            else:
+                self._renew()
         return self._rows
+
+    def _renew(self) -> None:
+        began, rows, week = time.thread_time(), None, Period.of(None, None, time.time())
+        with (
+            self._fleet.health.despite_damage(),
+            reporter(self._fleet, week, change=False) as found,
+        ):
+            labels = label_names(self._fleet)
+            groups = [(label, row) for label in labels for row in found.groups(label) if row.name]
+            rows = Week(found.cameras(), groups, found.fleet())
+        self._rows, self._cost = rows, time.thread_time() - began
