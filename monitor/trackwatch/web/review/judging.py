@@ -63,7 +63,7 @@ class Judging:
         with closing(Catalog(self._fleet.settings.data)) as catalog:
             camera = query.camera(request, catalog) if "camera" in request.query_params else None
             for row in verdicts.rows(catalog, camera):
-                writer.writerow({column: _cell(value) for column, value in row.items()})
+                writer.writerow({column: spreadsheet_cell(value) for column, value in row.items()})
         headers = views.HEADERS | {"Content-Disposition": 'attachment; filename="verdicts.csv"'}
         # Without the byte order mark, Excel does not read UTF-8.
         return Response(text.getvalue().encode("utf-8-sig"), 200, headers, "text/csv")
@@ -108,7 +108,7 @@ def _conflict(event: Event, decision: Decision) -> dict[str, object] | None:
     return {"verdict": held, "word": held and words.VERDICTS[held], "decided_at": when}
 
 
-def _cell(value: object) -> object:
+def spreadsheet_cell(value: object) -> object:
     if isinstance(value, float):
         return datetime.fromtimestamp(value, UTC).isoformat(timespec="milliseconds")
     return _FORMULA.sub(r"\1'", value) if isinstance(value, str) else value

@@ -11,6 +11,8 @@ from starlette.routing import BaseRoute, Mount, Route
 
 from trackwatch.service.health import Health
 from trackwatch.web.fleet import Fleet
+from trackwatch.web.report import routes as report
+from trackwatch.web.report.reading import LastWeek
 from trackwatch.web.review import query, views
 from trackwatch.web.review.hints import Hints
 from trackwatch.web.review.judging import Judging
@@ -21,6 +23,7 @@ from trackwatch.web.review.sections import SECTIONS
 
 def routes(fleet: Fleet, health: Health) -> list[BaseRoute]:
     pages, media, judging = Pages(fleet, health), Media(fleet), Judging(fleet)
+    week = LastWeek(fleet)
 
     def page(
         path: str,
@@ -45,10 +48,12 @@ def routes(fleet: Fleet, health: Health) -> list[BaseRoute]:
         return {"sections": {name: section(*about) for name, section in SECTIONS.items()}}
 
     return [
-        *page("/", "fleet", pages.fleet),
+        *page("/", "fleet", pages.fleet, lambda _: {"week": week.rows()}),
         *page("/camera", "camera", pages.camera, sections),
         *page("/switch", "switch", pages.switch),
         Route("/runbook", lambda request: views.page(request, "runbook", {})),
+        *page("/report", "report", lambda request: report.content(fleet, request)),
+        *report.routes(fleet),
         Route("/api/verdict", judging.decide, methods=["PUT"]),
         Route("/verdicts.csv", judging.download),
         Route("/switch.mp4", media.video),

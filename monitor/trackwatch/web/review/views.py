@@ -35,15 +35,15 @@ def link(path: str, **parameters: object) -> str:
     return f"{path}?{urlencode(given, doseq=True)}".removesuffix("?")
 
 
-_templates = jinja2.Environment(
+TEMPLATES = jinja2.Environment(
     loader=jinja2.FileSystemLoader(STATIC.with_name("templates")),
     autoescape=True,
     undefined=jinja2.StrictUndefined,
     trim_blocks=True,
     lstrip_blocks=True,
 )
-_templates.filters.update(words.FILTERS)
-_templates.globals.update(link=link, charts=charts, places=places, text=words)
+TEMPLATES.filters.update(words.FILTERS)
+TEMPLATES.globals.update(link=link, charts=charts, places=places, text=words)
 
 
 class Static(StaticFiles):
@@ -56,7 +56,7 @@ class Static(StaticFiles):
 
 
 def page(request: Request, name: str, context: dict[str, Any], status: int = 200) -> Response:
-    html = _templates.get_template(f"{name}.html").render(
+    html = TEMPLATES.get_template(f"{name}.html").render(
         context,
         now=time.time(),
         root="../" * (request.scope["raw_path"].count(b"/") - 1) or "./",
