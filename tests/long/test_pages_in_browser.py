@@ -75,7 +75,7 @@ def test_after_a_rollback_the_notice_cites_the_version_that_began_the_drift(visi
     )
     chart = page.locator("[aria-labelledby=scores] .chart").first
     assert chart.locator("text.change").text_content() == "v2"
-    marks = chart.locator(".onset line"), chart.locator("line.change").first
+    marks = chart.locator(".onset line"), chart.locator("line.change").last
     assert marks[0].get_attribute("x1") == marks[1].get_attribute("x1")
 
 
@@ -155,7 +155,7 @@ def test_on_a_phone_no_number_or_id_is_cut_off(visit):
     new_id = page.locator(".switches li").first.get_by_text("0b9c2f6e-track-227")
     page.locator(".switches li").first.evaluate("card => card.scrollIntoView()")
     expect(new_id).to_be_in_viewport(ratio=1)
-    assert new_id.evaluate("id => id.scrollWidth <= id.clientWidth")
+    assert new_id.evaluate("id => id.scrollWidth <= id.clientWidth && id.scrollHeight <= id.clientHeight")
     for name in "busy", "Tor Süd", "pillar":
         page = visit("/camera", PHONE, name=name)
         assert page.evaluate("document.documentElement.scrollWidth") == 360
