@@ -84,7 +84,7 @@ def test_a_harmless_upgrade_is_not_blamed_for_a_decline_eight_days_later(visit):
     began = page.locator(".began").first
     expect(began).to_contain_text(f"first shows at {written(START + 8 * DAY + HOUR)}")
     expect(began).to_contain_text("No change of tracker coincides")
-    expect(page.locator("[aria-labelledby=changes] .trend")).to_have_text(["0.0"] * 3)
+    expect(page.locator("[aria-labelledby=changes] .trend")).to_have_text(["±0.0"] * 3)
     began.get_by_role("link").click()
     expect(page.locator("[aria-labelledby=scores] .onset line")).to_have_count(6)
 
@@ -155,7 +155,8 @@ def test_on_a_phone_no_number_or_id_is_cut_off(visit):
     new_id = page.locator(".switches li").first.get_by_text("0b9c2f6e-track-227")
     page.locator(".switches li").first.evaluate("card => card.scrollIntoView()")
     expect(new_id).to_be_in_viewport(ratio=1)
-    assert new_id.evaluate("id => id.scrollWidth <= id.clientWidth && id.scrollHeight <= id.clientHeight")
+    hidden = "id => [id.scrollWidth - id.clientWidth, id.scrollHeight - id.clientHeight]"
+    assert new_id.evaluate(hidden) == [0, 0]
     for name in "busy", "Tor Süd", "pillar":
         page = visit("/camera", PHONE, name=name)
         assert page.evaluate("document.documentElement.scrollWidth") == 360

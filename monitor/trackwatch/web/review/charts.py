@@ -111,7 +111,7 @@ def signal(name: str, samples: Sequence[Sample], usual: float | None) -> SignalC
     for sample in samples:
         start, level = x(sample.since), y(sample.values[name])
         step = "L" if start - end <= NARROWEST else "M"
-        end = x(sample.until)
+        end = min(max(x(sample.until), round(start + NARROWEST / 2, 2)), 100)
         steps.append(f"{step}{start},{level}H{end}")
     return SignalChart(x, y, ticks, "".join(steps))
 

@@ -14,6 +14,7 @@ COLUMNS, ROWS = 16, 9
 AREA = 3  # the side, in cells, of the area that is marked
 LEAST_MARKED = 5  # switches; fewer fall together by chance
 LEAST_GAIN = 0.25  # in an area's share of all switches
+LEAST_ERRORS = 3  # the best of many areas often gains two by chance
 
 Cell = tuple[int, int]  # column, row
 
@@ -55,6 +56,10 @@ class Grid:
     @property
     def total(self) -> float:
         return sum(self.counts.values())
+
+    @property
+    def rate(self) -> float:
+        return self.total / self.object_minutes
 
     def share(self, corner: Cell) -> float:
         """Of its switches, those in the area with this top left cell."""
@@ -120,8 +125,15 @@ class SwitchMap:
 
         corners = product(range(COLUMNS - AREA + 1), range(ROWS - AREA + 1))
         best = max(corners, key=lambda corner: (gain(corner), middle(corner)))
-        enough = round(now.share(best) * now.total) >= LEAST_MARKED
-        return best if enough and gain(best) >= LEAST_GAIN else None
+        there, there_before = now.share(best) * now.total, before.share(best) * before.total
+        risen = there / now.object_minutes > there_before / before.object_minutes
+        if round(there) < LEAST_MARKED or not risen:
+            return None
+        # The standard error of a difference between two shares.
+        usual = before.total + LEAST_MARKED
+        share = (there + there_before + even * LEAST_MARKED) / (now.total + usual)
+        error = math.sqrt(share * (1 - share) * (1 / now.total + 1 / usual))
+        return best if gain(best) >= max(LEAST_GAIN, LEAST_ERRORS * error) else None
 
 
 def _index(fraction: float, cells: int) -> int:

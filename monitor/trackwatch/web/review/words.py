@@ -83,9 +83,9 @@ def score(value: float, name: str = "") -> str:
 
 
 def signed(value: float, name: str = "") -> str:
-    """A difference of scores. One that rounds to zero has no sign."""
+    """A difference of scores. One that rounds to zero is neither up nor down."""
     size = score(abs(value), name)
-    return size if float(size) == 0 else f"{'−' if value < 0 else '+'}{size}"
+    return f"{'±' if float(size) == 0 else '−' if value < 0 else '+'}{size}"
 
 
 def time(seconds: float, pattern: str = "%Y-%m-%d %H:%M:%S %Z", tag: str = "time") -> Markup:
