@@ -16,20 +16,20 @@ def test_retention_frees_a_full_disk_whose_every_file_has_labels(tmp_path):
     # Files close after 2 s, and are due after 16.
     monitor = Monitor(tmp_path, f"retention.days = {16 / 86400}")
     data = start_on_small_disk(monitor, 12)
-    sent, _ = stream(12_000)
+    sent, every = stream(12_000, every=1)
     try:
         with Dealer(monitor.endpoint) as dealer:
             for start in range(0, 12_000, 4000):
                 assert dealer.deliver(sent[start : start + 4000]) == []
-                labelled = [labels(start + n, (1, 2, 3, 4), clip=f"{start}") for n in (1, 2, 3900)]
+                labelled = [m | {"clip": f"{start}"} for m in every[start : start + 30]]
                 assert dealer.deliver(labelled) == []
-            monitor.settled("labelled_frames", 9, window="all")
+            monitor.settled("labelled_frames", 90, window="all")
             with suppress(OSError), (data / "ballast").open("wb", buffering=0) as file:
                 while True:
                     file.write(bytes(1024))
             wait_for(lambda: monitor.scrape().get("stored_frames") < 4000, 120, "room to be made")
             assert wait_for(lambda: dealer.answers(dealer.post([tracks(12_001)]), 2))
-            assert monitor.scrape().get("labelled_frames", window="all") == 9
+            assert monitor.scrape().get("labelled_frames", window="all") == 90
     finally:
         assert monitor.stop() == 0
 
