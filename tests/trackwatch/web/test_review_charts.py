@@ -23,7 +23,7 @@ def test_a_new_pillar_is_marked_and_a_bad_tracker_seldom_is(usual):
         marked += bool(SwitchMap.of(walkway(rng, 40, 10), baseline, (960, 540)).hotspot())
     assert marked <= 1
     pillar = Places([*walkway(rng, 4).spots, (750, 270, 36)], 10)
-    assert SwitchMap.of(pillar, baseline, (960, 540)).hotspot() in {(c, 3) for c in (10, 11)}
+    assert SwitchMap.of(pillar, baseline, (960, 540)).hotspot() == (11, 3)
 
 
 def test_dots_compare_rates_and_not_counts():

@@ -120,11 +120,13 @@ class SwitchMap:
         def gain(corner: Cell) -> float:
             return now.share(corner) - weight * before.share(corner) - (1 - weight) * even
 
-        def middle(corner: Cell) -> float:
-            return now.counts.get((corner[0] + AREA // 2, corner[1] + AREA // 2), 0)
+        def centred_gain(corner: Cell) -> float:
+            """Of areas that hold the same cluster, this prefers the one with it in the middle."""
+            middle = now.counts.get((corner[0] + AREA // 2, corner[1] + AREA // 2), 0)
+            return gain(corner) + 0.25 * middle / (now.total or 1)
 
         corners = product(range(COLUMNS - AREA + 1), range(ROWS - AREA + 1))
-        best = max(corners, key=lambda corner: (gain(corner), middle(corner)))
+        best = max(corners, key=centred_gain)
         there, there_before = now.share(best) * now.total, before.share(best) * before.total
         risen = there / now.object_minutes > there_before / before.object_minutes
         if round(there) < LEAST_MARKED or not risen:
