@@ -18,12 +18,14 @@ from trackwatch.web.review.hints import Hints
 from trackwatch.web.review.judging import Judging
 from trackwatch.web.review.media import Media
 from trackwatch.web.review.pages import Content, Pages
+from trackwatch.web.review.requests import RequestsPage
 from trackwatch.web.review.sections import SECTIONS
 
 
 def routes(fleet: Fleet, health: Health) -> list[BaseRoute]:
     pages, media, judging = Pages(fleet, health), Media(fleet), Judging(fleet)
     week = LastWeek(fleet)
+    requests = RequestsPage(fleet)
 
     def page(
         path: str,
@@ -54,6 +56,8 @@ def routes(fleet: Fleet, health: Health) -> list[BaseRoute]:
         Route("/runbook", lambda request: views.page(request, "runbook", {})),
         *page("/report", "report", lambda request: report.content(fleet, request)),
         *report.routes(fleet),
+        *page("/requests", "requests", requests.content),
+        *requests.routes(),
         Route("/api/verdict", judging.decide, methods=["PUT"]),
         Route("/verdicts.csv", judging.download),
         Route("/switch.mp4", media.video),
