@@ -70,7 +70,7 @@ def wanted(request: Request) -> Filter:
     if not {*kinds} <= {*KINDS}:
         raise HTTPException(400, f"kind must be one of {', '.join(KINDS)}.")
     times = {name: text for name in ("since", "until") if (text := request.query_params.get(name))}
-    found = Filter(kinds or KINDS, **{name: _time(name, text) for name, text in times.items()})
+    found = Filter(kinds or KINDS, **{name: time_of(name, text) for name, text in times.items()})
     if found.since > found.until:
         raise HTTPException(400, "From (since) must not be later than To (until).")
     return found
@@ -95,7 +95,7 @@ def written(request: Request, names: Collection[str]) -> dict[str, list[str]]:
     return {name: list(filter(None, request.query_params.getlist(name))) for name in names}
 
 
-def _time(name: str, text: str) -> float:
+def time_of(name: str, text: str) -> float:
     if re.fullmatch(r"\d{4}[-/]\d\d[-/]\d\d", day := text.strip()):
         spellings = [f"{day}T{'23:59:59.999999' if name == 'until' else '00:00'}Z"]
     else:

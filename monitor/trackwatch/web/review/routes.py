@@ -18,6 +18,7 @@ from trackwatch.web.review.hints import Hints
 from trackwatch.web.review.judging import Judging
 from trackwatch.web.review.media import Media
 from trackwatch.web.review.pages import Content, Pages
+from trackwatch.web.review.recording import RecordingRoutes
 from trackwatch.web.review.requests import RequestsPage
 from trackwatch.web.review.sections import SECTIONS
 
@@ -26,6 +27,7 @@ def routes(fleet: Fleet, health: Health) -> list[BaseRoute]:
     pages, media, judging = Pages(fleet, health), Media(fleet), Judging(fleet)
     week = LastWeek(fleet)
     requests = RequestsPage(fleet)
+    recording = RecordingRoutes(fleet, media)
 
     def page(
         path: str,
@@ -58,12 +60,14 @@ def routes(fleet: Fleet, health: Health) -> list[BaseRoute]:
         *report.routes(fleet),
         *page("/requests", "requests", requests.content),
         *requests.routes(),
+        *page("/watch", "watch", recording.page),
         Route("/api/verdict", judging.decide, methods=["PUT"]),
         Route("/verdicts.csv", judging.download),
         Route("/switch.mp4", media.video),
         Route("/switch.jpg", media.thumbnail),
         # The rest serves the pages themselves, and is no promise.
         Route("/player.json", media.player),
+        *recording.routes(),
         Route("/cache/{name}", media.cached),
         Mount("/static", views.Static(directory=views.STATIC)),
     ]
