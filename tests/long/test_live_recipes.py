@@ -20,14 +20,14 @@ from tests.support.videos import number_in
 # The trackers tell which picture they saw, in an id or in a score.
 NUMBER = """
 BOX = [20, 20, 120, 120]
-def score_of(image):
-    return 0.5 + sum(1 << bit for bit in range(10) if image[172, 88 + 16 * bit].mean() > 90) / 2048
+def number_on(image):
+    return sum(1 << bit for bit in range(10) if image[172, 88 + 16 * bit].mean() > 90)
 """
 SLOW_TRACKER = """
 import time, types
 def update(image):
     time.sleep(0.2)
-    return [round(2048 * score_of(image)) - 1024], [BOX]
+    return [number_on(image)], [BOX]
 tracker = types.SimpleNamespace(update=update)
 """
 # No weights are at hand, so the real predictor and tracker work on planted detections.
@@ -39,7 +39,7 @@ from ultralytics.nn.autobackend import AutoBackend
 AutoBackend.warmup = lambda *_, **__: None  # it would load torchvision, which needs another PyTorch
 def plant(predictor):
     for result in predictor.results:
-        result.update(boxes=torch.tensor([[*BOX, score_of(result.orig_img), 0]]))
+        result.update(boxes=torch.tensor([[*BOX, 1 - number_on(result.orig_img) / 4096, 0]]))
 def planted(weights, real=ultralytics.YOLO):
     model = real("yolo11n.yaml")
     model.overrides["imgsz"] = 64
@@ -89,7 +89,7 @@ def test_a_slow_tracker_sends_the_time_of_the_picture_that_it_saw(tmp_path, name
     errors = {}
     for frame in frames:
         for track in frame.objects:
-            number = track.id if name == "live" else round(2048 * track.score) - 1024
+            number = track.id if name == "live" else round(4096 * (1 - track.score))
             if number in times:
                 errors[number] = abs(frame.time - times[number]) * walkers.FPS
     # MediaMTX has reported its clock by then. The errors are in pictures.

@@ -29,7 +29,7 @@ BOX = (310, 120, 362, 260)
 @pytest.fixture(scope="module")
 def bridge():
     with zmq.Context() as context, context.socket(zmq.XPUB) as socket:
-        socket.linger = 0
+        socket.linger, socket.xpub_verbose = 0, True
         socket.bind(f"tcp://127.0.0.1:{free_port()}")
         yield socket
 

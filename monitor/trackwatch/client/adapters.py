@@ -4,7 +4,9 @@ from __future__ import annotations
 
 import math
 from itertools import chain
-from typing import Any, Callable, NamedTuple
+from typing import Any, Callable
+
+import msgspec
 
 from .errors import InputError
 from .messages import UNTRACKED, Id
@@ -13,7 +15,7 @@ from .packing import PackedObjects, little_endian, pack_objects
 _NO_SCORE = little_endian("f", [math.nan])
 
 
-class Columns(NamedTuple):
+class Columns(msgspec.Struct):
     """One frame. Each column is a list, an array or a tensor, or None."""
 
     ids: Any
@@ -86,18 +88,23 @@ def _boxmot(rows: Any) -> Columns:
 
 def objects_of(columns: Columns, points: bool, warn: Callable[[str, str], None]) -> PackedObjects:
     """A checked copy of the columns."""
-    noun, form = ("points", "x, y") if points else ("boxes", "left, top, right, bottom")
     boxes = _points(columns.places) if points else _boxes(columns.places)
     ids = _names(columns.ids)
     if boxes is None:
-        raise InputError(f"{noun} must be rows of {form}")
+        form = (
+            "points must be rows of x, y"
+            if points
+            else "boxes must be rows of left, top, right, bottom"
+        )
+        raise InputError(form)
     count = len(ids)
     scores = _NO_SCORE * count if columns.scores is None else _scores(columns.scores)
     classes: list[Id] = [None] * count if columns.classes is None else _names(columns.classes)
-    lengths = (noun, len(boxes) // 16), ("scores", len(scores) // 4), ("classes", len(classes))
-    for name, length in lengths:
-        if length != count:
-            raise InputError(f"{count} ids but {length} {name}")
+    lengths = len(boxes) // 16, len(scores) // 4, len(classes)
+    if lengths != (count, count, count):
+        names = "points" if points else "boxes", "scores", "classes"
+        length, name = next(pair for pair in zip(lengths, names) if pair[0] != count)
+        raise InputError(f"{count} ids but {length} {name}")
     if _may_be_rounded(columns.ids, ids):
         warn("ids", "track ids are too large for the floats that hold them, and may have merged")
     return pack_objects(ids, boxes, scores, classes)

@@ -59,7 +59,8 @@ class Delivery:
         self._endpoint, self._warn, self._buffer_bytes = endpoint, warn, buffer_bytes
         self._keys = read_keys(key, monitor_key)
         self._outbox, self._limit = Outbox(), PartLimit()
-        self._changed = threading.Condition()  # guards the outbox
+        self._lock = threading.RLock()  # guards the outbox
+        self._changed = threading.Condition(self._lock)
         self._send_at = 0.0  # when the unsent frames have been gathered for long enough
         self._heard = monotonic()  # the last answer, or the start of the wait for one
         self._wait = FIRST_WAIT
@@ -90,14 +91,14 @@ class Delivery:
 
     @property
     def pending(self) -> int:
-        with self._changed:
+        with self._lock:
             return len(self._outbox.held)
 
     def offer(self, message: Message | PackedFrame) -> None:
         """Queue a message at once. If the buffer is full, the oldest unsent ones make way."""
         self._queue(message)
         if self._outbox.held_bytes > self._buffer_bytes:
-            with self._changed:
+            with self._lock:
                 dropped = self._outbox.drop_oldest(self._buffer_bytes)
             if dropped:
                 text = f"the buffer for {self._endpoint} is full: dropping the oldest frames"
@@ -119,7 +120,7 @@ class Delivery:
     def flush(self, timeout: float) -> bool:
         """Wait at most `timeout` seconds in all. True if everything has been answered."""
         self.hurry()
-        with self._changed:
+        with self._lock:
             return self._changed.wait_for(lambda: not self._outbox.held, timeout)
 
     def stop(self) -> None:
@@ -130,7 +131,7 @@ class Delivery:
         """Stop. What is still pending is dropped; a `Publisher`'s frames among it are returned."""
         self.stop()
         self.thread.join(1)
-        with self._changed:
+        with self._lock:
             left = self._outbox.drop_all()
             self._changed.notify_all()
         return [item for item in left if isinstance(item, PackedFrame)]
@@ -142,14 +143,14 @@ class Delivery:
 
     def silence(self) -> str:
         """The likely reason why messages are pending."""
-        with self._changed:
+        with self._lock:
             held_back = self._outbox.next_is_shadow() and not self._takes_shadows
         hint = _NO_SHADOWS if held_back and self.state is State.UP else self.state.value
         seconds = monotonic() - self._heard
         return f"no answer from a monitor at {self._endpoint} for {seconds:.0f} s: {hint}"
 
     def _queue(self, message: Message | PackedFrame) -> None:
-        with self._changed:
+        with self._lock:
             if not self._outbox.unsent:
                 now = monotonic()
                 self._send_at = now + BLOCK_SECONDS if isinstance(message, PackedFrame) else 0.0
@@ -162,7 +163,7 @@ class Delivery:
         self.warn(why, f"dropped frame {message.frame}: {why}")
 
     def _drain(self, down_to: int, patience: float) -> None:
-        with self._changed:
+        with self._lock:
             while not self._outbox.held or monotonic() - self._heard < patience:
                 if self._outbox.held_bytes <= down_to:
                     return
@@ -187,7 +188,7 @@ class Delivery:
             elif not was_up:
                 self._limit.reset()
             if self._outbox.parts:
-                with self._changed:
+                with self._lock:
                     self._outbox.start_over()
             # A monitor that hung up answers the next call at once. One that restarts does not.
             self._closed.wait(TICK if was_up else PAUSE)
@@ -211,7 +212,7 @@ class Delivery:
             if self._outbox.unsent and self._is_time_to_send(connection):
                 self._send(connection)
             # A slow monitor keeps answering for the oldest message, and is sent nothing twice.
-            with self._changed:
+            with self._lock:
                 first = next(iter(self._outbox.held), None) if self._outbox.parts else None
             if first != oldest:
                 oldest, since = first, monotonic()
@@ -229,7 +230,7 @@ class Delivery:
     def _send(self, connection: Connection) -> None:
         outbox, limit = self._outbox, self._limit
         while True:
-            with self._changed:
+            with self._lock:
                 on_the_way = [part.size for part in outbox.parts]
                 if len(on_the_way) >= WINDOW_PARTS or sum(on_the_way) >= WINDOW_BYTES:
                     return
@@ -240,7 +241,7 @@ class Delivery:
             data, part = encode(items, connection.features)  # without the lock: `offer` goes on
             if on_the_way and limit.travels_alone(max(part.size, *on_the_way)):
                 return
-            with self._changed:
+            with self._lock:
                 outbox.mark_sent(part)
             connection.send(data)
             if last:
@@ -248,7 +249,7 @@ class Delivery:
 
     def _note(self, reply: Reply) -> None:
         refused = [] if reply.refused is None else [reply.refused]
-        with self._changed:
+        with self._lock:
             if reply.reason is not None and not refused and self._outbox.parts:
                 # A whole part was refused. If any is too large, the largest is.
                 part = max(self._outbox.parts, key=lambda part: part.size)
@@ -268,7 +269,7 @@ class Delivery:
     def _note_hang_up(self) -> None:
         part = self._limit.hung_up(self._outbox.parts)
         if part is not None:
-            with self._changed:
+            with self._lock:
                 self._outbox.answer([], part.seqs)
                 self._changed.notify_all()
             self.warn(

@@ -149,8 +149,8 @@ def encode(
 def _size(item: PackedFrame | Encoded) -> int:
     if isinstance(item, Encoded):
         return len(item.data)
-    names, boxes, scores = item.objects
-    return len(names) + len(boxes) + len(scores) + _FRAME_OVERHEAD
+    objects = item.objects
+    return len(objects.names) + len(objects.boxes) + len(objects.scores) + _FRAME_OVERHEAD
 
 
 def _is_shadow(item: PackedFrame | Encoded) -> bool:

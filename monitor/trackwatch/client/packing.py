@@ -10,6 +10,7 @@ from itertools import chain, count
 from typing import Any, NamedTuple, Sequence
 
 import msgspec
+from msgspec.structs import astuple
 
 from .errors import InputError
 from .messages import Block, Id, Track, Tracks, TracksBlock
@@ -26,13 +27,14 @@ class Header(NamedTuple):
     points: bool = False
 
 
-class PackedObjects(NamedTuple):
+# Structs, since `send` makes one of each, and they cost a fraction of a named tuple.
+class PackedObjects(msgspec.Struct, gc=False):
     names: bytes  # MessagePack: the list of ids and the list of classes
     boxes: bytes  # as in `Block`
     scores: bytes
 
 
-class PackedFrame(NamedTuple):
+class PackedFrame(msgspec.Struct, gc=False):
     header: Header
     frame: int
     time: float
@@ -59,8 +61,8 @@ def pack_objects(ids: list[Id], boxes: bytes, scores: bytes, classes: list[Id]) 
 
 def as_block(frames: Sequence[PackedFrame], seq: int) -> TracksBlock:
     """One message for frames of which each `follows` the one before."""
-    headers, numbers, times, objects = zip(*frames)
-    names, boxes, scores = zip(*objects)
+    headers, numbers, times, objects = zip(*map(astuple, frames))
+    names, boxes, scores = zip(*map(astuple, objects))
     ids, classes = zip(*map(msgspec.msgpack.decode, names))
     id_codes, id_names = _coded(ids)
     class_codes, class_names = _coded(classes)
@@ -80,7 +82,8 @@ def as_block(frames: Sequence[PackedFrame], seq: int) -> TracksBlock:
 
 def as_tracks(packed: PackedFrame, seq: int) -> Tracks:
     """The message for a monitor that takes no blocks."""
-    header, frame, time, (names, packed_boxes, packed_scores) = packed
+    header, frame, time, columns = astuple(packed)
+    names, packed_boxes, packed_scores = astuple(columns)
     ids, classes = msgspec.msgpack.decode(names)
     boxes = struct.iter_unpack("<4f", packed_boxes)
     scores = [None if math.isnan(s) else s for s in struct.unpack(f"<{len(ids)}f", packed_scores)]

@@ -109,9 +109,9 @@ class Publisher:
         else:
             found = Columns([] if ids is None else ids, points if boxes is None else boxes)
         if scores is not None:
-            found = found._replace(scores=scores)
+            found.scores = scores
         if classes is not None:
-            found = found._replace(classes=classes)
+            found.classes = classes
         objects = objects_of(found, points is not None, self._delivery.warn)
         try:
             frame = self._frame + 1 if frame is None else int(frame)
