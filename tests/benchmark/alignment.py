@@ -13,7 +13,7 @@ import numpy as np
 from tests.support.faults import failures, misread, resampled, scaled, shifted
 from tests.support.needs import data, reference_rows
 from trackwatch.alignment import check
-from trackwatch.alignment.mending import better_place, fit_as_placed
+from trackwatch.alignment.mending import Fit, better_place, fit_as_placed
 from trackwatch.formats import Reading, read_pair
 from trackwatch.metrics.scoring import Scoring
 
@@ -97,7 +97,8 @@ def placing(pair, labels_of, random):
     for labels, offset in elsewhere(pair, random):
         labels = labels_of(labels)
         fit = fit_as_placed(labels, pair.tracks.between, pair.fps, Scoring())
-        place = better_place(labels, pair.tracks.between, whole, pair.fps, Scoring(), fit)
+        place = better_place(labels, pair.tracks.between, whole, pair.fps, Scoring())
+        place = None if fit is Fit.NEAR else place
         yield "misplaced: held unsearched", held(labels, pair.tracks)
         yield "misplaced: place found", bool(place and abs(place.offset - offset) <= 1)
         yield "misplaced: either", bool(place) or held(labels, pair.tracks)

@@ -16,15 +16,7 @@ _SHIFTS = 2, -2, 5, -5, 11, -11  # seconds, after which a tracker should fit muc
 
 
 def findings(case: Case, scored: Frames) -> list[Finding]:
-    if len(scored.ids) < _LEAST_BOXES or np.count_nonzero(scored.counts) < _LEAST_FRAMES:
-        return []
-    here = np.array(mutual_fit(scored, case.tracks))
-    if here.max() >= POOR or not _looks_healthy(case.tracks, scored):
-        return []
-    moved = (replace(scored, numbers=scored.numbers + round(by * case.fps)) for by in _SHIFTS)
-    shared = (each.only(case.tracks.numbers) for each in moved)
-    elsewhere = [mutual_fit(each, case.tracks) for each in shared if 2 * len(each) >= len(scored)]
-    if not elsewhere or (here > 1.25 * np.max(elsewhere, axis=0) + 0.03).any():
+    if not at_chance(scored, case.tracks, case.fps) or not looks_healthy(case.tracks, scored):
         return []
     message = (
         "the labels fit the tracks no better than chance, though the tracks look sound; "
@@ -33,7 +25,20 @@ def findings(case: Case, scored: Frames) -> list[Finding]:
     return [Finding("chance", message)]
 
 
-def _looks_healthy(tracks: Frames, labels: Frames) -> bool:
+def at_chance(scored: Frames, tracks: Frames, fps: float) -> bool:
+    """Whether enough labels fit poorly, and no better than they do some seconds away."""
+    if len(scored.ids) < _LEAST_BOXES or np.count_nonzero(scored.counts) < _LEAST_FRAMES:
+        return False
+    here = np.array(mutual_fit(scored, tracks))
+    if here.max() >= POOR:
+        return False
+    moved = (replace(scored, numbers=scored.numbers + round(by * fps)) for by in _SHIFTS)
+    shared = (each.only(tracks.numbers) for each in moved)
+    elsewhere = [mutual_fit(each, tracks) for each in shared if 2 * len(each) >= len(scored)]
+    return bool((here <= 1.25 * np.max([(0, 0), *elsewhere], axis=0) + 0.03).all())
+
+
+def looks_healthy(tracks: Frames, labels: Frames) -> bool:
     """A failing tracker has far too few or too many boxes, or they freeze, jump or flicker."""
     seen = tracks.only(labels.numbers)
     if not len(seen.ids) or not 1 / 4 <= len(seen.ids) / len(labels.ids) <= 4:

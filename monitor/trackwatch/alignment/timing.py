@@ -72,11 +72,12 @@ def _located(case: Case, scored: Frames) -> int:
 
 
 def _rate_finding(case: Case, correction: Correction) -> Finding:
-    if case.reading.label_fps == case.fps and not case.reading.fps and not case.stored:
-        rate = case.fps * correction.rate  # the labels' rate is known, and the tracks' was assumed
+    own_rate = case.reading.label_fps
+    if own_rate and not case.reading.fps and (case.stored or own_rate == case.fps):
+        rate = own_rate * correction.rate  # the labels' rate is known, and the tracks' was assumed
         message = f"the labels fit better if the video has {rate:.5g} fps; try --fps {rate:.7g}"
         return Finding("frame_rate", message, correction)
-    rate = (case.reading.label_fps or case.fps) / correction.rate
+    rate = (own_rate or case.reading.fps or case.fps) / correction.rate
     how = f"at another frame rate: labels at {rate:.5g} fps against tracks at {case.fps:.5g}"
     if f"{rate:.5g}" == f"{case.fps:.5g}":
         how = "when frames are matched by number, and not by time"

@@ -1,5 +1,6 @@
 """`trackwatch replay`: a file of tracks, sent to a monitor as if it were live."""
 
+import hashlib
 import heapq
 import math
 import time
@@ -11,6 +12,7 @@ from typing import Annotated, Any
 
 import typer
 
+from trackwatch.alignment import check
 from trackwatch.cli.console import out, progress, warn
 from trackwatch.cli.inputs import with_reading
 from trackwatch.client.delivery import Delivery, new_run
@@ -19,6 +21,7 @@ from trackwatch.formats import DEFAULT_FPS, Reading, read_labels, read_tracks, w
 from trackwatch.formats.files import sequence_info
 from trackwatch.formats.load import frame_range
 from trackwatch.formats.times import parse_time
+from trackwatch.metrics.scoring import Scoring
 from trackwatch.model.errors import InputError
 from trackwatch.model.frames import Frames
 from trackwatch.model.playback import Playback
@@ -49,9 +52,14 @@ def command(
         _option("NAME", "Default: a new run. Replayed again, a named one counts once.", "Names"),
     ] = None,
     clip: Annotated[
-        str | None, _option("NAME", "The labels' clip. Default: the run's name.", "Names")
+        str | None,
+        _option("NAME", "The labels' clip, which is replaced. Default: the run's name.", "Names"),
     ] = None,
     tracker: Annotated[str | None, _option("NAME", "The tracker's version.", "Names")] = None,
+    shadow: Annotated[
+        str | None,
+        _option("NAME", "Send the tracks as this shadow; give --start-time too.", "Names"),
+    ] = None,
     to: Annotated[str, _option("ENDPOINT", "Where it listens.", "Monitor")] = DEFAULT_ENDPOINT,
     key: Annotated[Path | None, _option("FILE", "Your .key_secret file.", "Monitor")] = None,
     monitor_key: Annotated[Path | None, _option("FILE", "Its .key file.", "Monitor")] = None,
@@ -75,17 +83,21 @@ def command(
         raise InputError(f"--timeout must be above 0, not {timeout:g}")
     if labels is None and (reading.label_every or label_delay or clip):
         raise InputError("--label-every, --label-delay and --clip need --labels")
+    if shadow is not None and (labels or not shadow):
+        raise InputError("--shadow needs a name, and takes no --labels: it uses production's")
     start = None if start_time is None else parse_time(start_time)
     tracked, labelled, fps = _read(tracks, labels, reading)
     run = run or new_run()
     start = time.time() if start is None else start
-    feed = Playback(camera, run, clip or run, tracker, fps, start, int(tracked.numbers[0]))
+    playback = Playback(
+        camera, run, clip or run, tracker, fps, start, int(tracked.numbers[0]), shadow
+    )
     total = len(tracked) + len(labelled)
 
     delivery = Delivery(to, warn, key=key, monitor_key=monitor_key)
     with closing(delivery), progress() as bar:
         began = time.monotonic()
-        timeline = _timeline(feed, tracked, labelled, label_delay)
+        timeline = _timeline(playback, tracked, labelled, label_delay)
         for due, message in bar.track(timeline, total, description="Replaying"):
             if speed:
                 time.sleep(max(0, began + (due - start) / speed - time.monotonic()))
@@ -95,7 +107,7 @@ def command(
         raise InputError(f"{lost:,} of {total:,} messages were refused; the warning above says why")
     out.print(
         f"The monitor has {len(tracked):,} frames at {fps:g} fps and labels for {len(labelled):,}: "
-        f"camera {camera}, run {run}.",
+        f"camera {camera}, {f'shadow {shadow}, ' if shadow else ''}run {run}.",
         soft_wrap=True,
     )
 
@@ -121,17 +133,31 @@ def _read(tracks: Path, labels: Path | None, reading: Reading) -> tuple[Frames, 
         first = min(*ends, 1) if min(ends) <= 60 * fps else min(ends)
         last = max(*ends, sequence_info(tracks).length - (first == 0))
         frames = frames.padded(frame_range(first, last))
+    # Only here is it known how the files were read, so only here can advice give whole values.
+    for finding in check(labelled.frames, frames, fps, Scoring(), labelled.reading, stored=True):
+        warn(finding.message)
     return frames, labelled.frames, fps
 
 
+def _edition(playback: Playback, labels: Frames) -> str:
+    """Other labels start the clip anew. The same ones again are no news."""
+    digest = hashlib.sha256(repr((playback.run, labels.id_names, labels.class_names)).encode())
+    for column in "numbers", "starts", "ids", "boxes", "classes", "roles":
+        digest.update(getattr(labels, column).tobytes())
+    return digest.hexdigest()[:16]
+
+
 def _timeline(
-    feed: Playback, tracks: Frames, labels: Frames, delay: float
+    playback: Playback, tracks: Frames, labels: Frames, delay: float
 ) -> Iterator[tuple[float, Message]]:
     """Each message with the capture time at which it is due, in that order."""
 
     def due(message: Message) -> float:
-        return feed.time(message.frame or 0) + delay * isinstance(message, Labels)
+        return playback.time(message.frame or 0) + delay * isinstance(message, Labels)
 
-    streams: list[Iterator[Message]] = [feed.tracks(tracks), feed.labels(labels)]
+    streams: list[Iterator[Message]] = [
+        playback.tracks(tracks),
+        playback.labels(labels, _edition(playback, labels)),
+    ]
     for message in heapq.merge(*streams, key=due):
         yield due(message), message

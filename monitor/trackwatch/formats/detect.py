@@ -52,7 +52,9 @@ def read_rows(path: Path, side: Side, reading: Reading) -> Rows:
 def label_tasks(path: Path, reading: Reading) -> list[Task]:
     """Every sequence of labels, or those that --select names."""
     files, found = _files(path, "labels", reading), []
-    for file in selected(list(files), reading):
+    prefixes = tuple(f"{name}/" for name in reading.select)
+    wanted = [file for file in files if f"{file}/".startswith(prefixes)]
+    for file in wanted or files:
         try:
             with inside(file):
                 tasks = files[file]()
@@ -61,9 +63,10 @@ def label_tasks(path: Path, reading: Reading) -> list[Task]:
                 raise
             found.append(Task(file, partial(_fail, error), sources=(file,), path=path))
             continue
-        # Unlike `selected`, every name counts here, whether it is whole or not.
-        prefixes = tuple(f"{name}/" for name in reading.select)
-        for task in [each for each in tasks if f"{each.name}/".startswith(prefixes)] or tasks:
+        named = [each for each in tasks if f"{each.name}/".startswith(prefixes)]
+        if reading.select and not named and len(tasks) > 1 and len(files) == 1:
+            choose([task.name for task in tasks], tasks[0].kind, reading)  # lists them
+        for task in named or tasks:
             name = "/".join(filter(None, [file * (len(files) > 1), task.name]))
             sources = task.sources + (file,) * bool(file)
             rows = partial(_rows_of, file, task)

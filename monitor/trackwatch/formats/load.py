@@ -105,6 +105,8 @@ def _labels(
         elif not rows.numbered and (reading.label_every or reading.offset or reading.label_fps):
             raise InputError("has no frame numbers for --label-every, --offset or --label-fps")
         label_fps = _label_fps(rows, reading, fps)
+        # A label rate without the tracker's tells the alignment check that the latter is a guess.
+        used = replace(reading, label_fps=label_fps, fps=fps if label_fps else reading.fps)
         fps = fps or (None if reading.label_fps else rows.fps)
         ratio = (fps or DEFAULT_FPS) / label_fps if label_fps else 1.0
         if reading.label_every:
@@ -134,7 +136,7 @@ def _labels(
         replace(frames, size=frames.size or size),
         fps,
         [printable(f"{path}: {warning}") for warning in rows.warnings],
-        replace(reading, label_boxes=reading.label_boxes or rows.convention, label_fps=label_fps),
+        replace(used, label_boxes=reading.label_boxes or rows.convention),
         lists_empty=rows.listed is not None,
         numbered=rows.numbered or tracks is not None,
         classes=frozenset(rows.classes.names),

@@ -35,6 +35,9 @@ class Upload:
     frames: list[LabelledFrame]
     reading: Reading
     dry_run: bool = False
+    # By the user, by the file's own frame numbers, or by a search if those do not fit.
+    placing: Literal["given", "own", "search"] = "given"
+    misplaced: str | None = None  # as `Clip` has it
 
 
 def import_clip(catalog: Catalog, upload: Upload, limits: Limits) -> Change:
@@ -43,13 +46,10 @@ def import_clip(catalog: Catalog, upload: Upload, limits: Limits) -> Change:
     The scorer joins and scores it afterwards. Frames that name no run are given theirs.
     """
     camera, frames, now = upload.camera, upload.frames, time.time()
-    _check(catalog, upload, Checks(limits), now)
+    check_upload(catalog, upload, limits)
     before = clips.named(catalog, camera, upload.clip)
     stored = labels.of_clip(catalog, before) if before else []
-    if frames[0].address.run is None and frames[0].address.time is None:
-        run = _only_run(catalog, camera, frames, stored)
-        for label in frames:
-            label.address = label.address._replace(run=run)
+    assign_run(catalog, upload)
 
     admission = Admission(catalog)
     early = [admission.is_early(camera, label) for label in frames]
@@ -60,14 +60,29 @@ def import_clip(catalog: Catalog, upload: Upload, limits: Limits) -> Change:
         return "unchanged"
 
     if not upload.dry_run:
-        draft = clips.draft(catalog, camera, upload.clip, None, msgspec.json.encode(upload.reading))
-        marked = list(zip(frames, early, strict=True))
+        reading = msgspec.json.encode(upload.reading)
+        draft = clips.draft(catalog, camera, upload.clip, None, reading, upload.misplaced)
+        marked, arrivals = list(zip(frames, early, strict=True)), _arrivals(catalog, upload)
         for start in range(0, len(marked), _FRAMES_A_TRANSACTION):
-            labels.add_to_draft(catalog, draft, marked[start : start + _FRAMES_A_TRANSACTION], now)
+            some = marked[start : start + _FRAMES_A_TRANSACTION]
+            rows = labels.rows_of(draft, some, now, arrivals)
+            with catalog.transaction():
+                labels.add(catalog, rows)
         with catalog.transaction():
             catalog.add_stream(Stream(camera))
             clips.publish(catalog, draft)
     return "replaced" if before else "new"
+
+
+def assign_run(catalog: Catalog, upload: Upload) -> None:
+    """Give frames that are named by number alone their run. Raises Refusal if several fit."""
+    frames = upload.frames
+    if frames and frames[0].address.run is None and frames[0].address.time is None:
+        before = clips.named(catalog, upload.camera, upload.clip)
+        stored = labels.of_clip(catalog, before) if before else []
+        run = _only_run(catalog, upload.camera, frames, stored)
+        for label in frames:
+            label.address = label.address._replace(run=run)
 
 
 def require_clip(catalog: Catalog, camera: str, name: str) -> clips.Clip:
@@ -76,7 +91,8 @@ def require_clip(catalog: Catalog, camera: str, name: str) -> clips.Clip:
     raise InputError(f"camera {camera!r} has no clip {name!r}; see `trackwatch labels list`")
 
 
-def _check(catalog: Catalog, upload: Upload, checks: Checks, now: float) -> None:
+def check_upload(catalog: Catalog, upload: Upload, limits: Limits) -> None:
+    checks, now = Checks(limits), time.time()
     if not (upload.camera and upload.clip and upload.frames):
         raise InputError("an import needs a camera, a name for the clip and labelled frames")
     if catalog.camera(upload.camera) is None:
@@ -101,6 +117,20 @@ def _same(
         return (found[0].run.id, found[0].frame) if len(found) == 1 else address
 
     return {(joined(a), digest) for a, digest in new} == {(joined(a), digest) for a, digest in old}
+
+
+def _arrivals(catalog: Catalog, upload: Upload) -> dict[tuple[Address, int], float]:
+    """When the labels came that the camera's newest clips have for the same frames."""
+    run, frame, _ = upload.frames[0].address
+    addresses = [label.address for label in upload.frames]
+    places = [(each.time if frame is None else each.frame) or 0 for each in addresses]
+    if frame is None:
+        stored = labels.by_time(catalog, upload.camera, min(places), max(places))
+    else:
+        extent = int(min(places)), int(max(places))
+        stored = labels.by_frame(catalog, upload.camera, run or "", *extent)
+    newest = {label.address: label for label in sorted(stored, key=lambda label: label.clip)}
+    return {(address, label.digest): label.arrived for address, label in newest.items()}
 
 
 def _only_run(

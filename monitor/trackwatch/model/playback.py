@@ -21,6 +21,7 @@ class Playback:
     fps: float
     start: float
     first: int = 1
+    shadow: str | None = None
 
     def time(self, frame: int) -> float:
         return self.start + (frame - self.first) / self.fps
@@ -29,9 +30,18 @@ class Playback:
         for frame, objects in zip(frames.numbers.tolist(), track_objects(frames), strict=True):
             time = self.time(frame)
             yield Tracks(
-                self.camera, frame, objects, self.run, time, size=frames.size, tracker=self.tracker
+                self.camera,
+                frame,
+                objects,
+                self.run,
+                time,
+                size=frames.size,
+                tracker=self.tracker,
+                shadow=self.shadow,
             )
 
-    def labels(self, frames: Frames) -> Iterator[Labels]:
+    def labels(self, frames: Frames, edition: str | None = None) -> Iterator[Labels]:
         for frame, objects in zip(frames.numbers.tolist(), label_objects(frames), strict=True):
-            yield Labels(self.camera, objects, self.clip, self.run, frame, size=frames.size)
+            yield Labels(
+                self.camera, objects, self.clip, self.run, frame, size=frames.size, edition=edition
+            )

@@ -3,8 +3,7 @@
 from __future__ import annotations
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import partial
 from typing import Any
 
@@ -12,6 +11,7 @@ from trackwatch.labelling.cutting import cut
 from trackwatch.labelling.importing import Upload
 from trackwatch.labelling.joining import Joiner
 from trackwatch.labelling.reading import as_joined
+from trackwatch.labelling.superseding import Span, spans_of, superseded_by, supersedes
 from trackwatch.model.stream import Stream
 from trackwatch.scoring.cached_part import CachedPart, row_of, source_of
 from trackwatch.scoring.windows import Window
@@ -21,18 +21,52 @@ from trackwatch.store.catalog import Catalog
 from trackwatch.store.clips import Clip
 from trackwatch.store.labels import LabelRow
 from trackwatch.store.part_totals import PartTotals
-from trackwatch.store.results import Details, Results
+from trackwatch.store.results import Details, PartRow, Results, State
 from trackwatch.store.tracks import StoredTracks
 
+_NEWEST = 2**62  # as the id of a clip that is not stored
 _DISPLACED = "left out, as a nearer labelled frame falls on the same tracker frame"
+
+
+@dataclass(frozen=True)
+class Advice:
+    findings: list[str]
+    state: State = "sound"  # the worst of its parts
+    fixable: bool = False  # whether `labels fix` may help
+    drop_class: tuple[str, ...] = ()  # classes of the labels that the tracks lack
 
 
 @dataclass(frozen=True)
 class Outcome:
     joined: dict[str, int]  # labelled frames by run
     unjoined: dict[str, int]  # and by the reason why not
-    findings: list[str]
-    result: dict[str, Any] | None  # as `evaluate --json` has it
+    advice: Advice
+    result: dict[str, Any] | None  # as `evaluate --json` has it, sound or not
+    supersedes: dict[str, int] = field(default_factory=dict)  # labelled frames by older clip
+    superseded_by: dict[str, int] = field(default_factory=dict)  # its own, by newer clip
+
+    def as_dict(self) -> dict[str, Any]:
+        fields = dict(vars(self))
+        return {**vars(fields.pop("advice")), **fields}
+
+
+def advice_on(parts: list[tuple[PartRow, Details]]) -> Advice:
+    found = [finding for _, details in parts for finding in details.alignment]
+    # Where the import found the clip's place, that is the last of them, and says all.
+    vague = [finding.message for finding in found if finding.cause == "chance"]
+    said = (
+        text
+        for _, details in parts
+        for text in details.findings
+        if text not in set(vague) - set(vague[-1:])
+    )
+    states = {part.state for part, _ in parts}
+    return Advice(
+        list(dict.fromkeys(said)),
+        "misaligned" if "misaligned" in states else "failed" if "failed" in states else "sound",
+        any(each.misaligned and (each.correction or each.cause == "chance") for each in found),
+        next((each.correction.drop_class for each in found if each.correction), ()),
+    )
 
 
 def outcome_of(catalog: Catalog, results: Results, clip: Clip, settings: Settings) -> Outcome:
@@ -45,10 +79,17 @@ def outcome_of(catalog: Catalog, results: Results, clip: Clip, settings: Setting
             joined[run.name] = tally.frames
             unjoined[_DISPLACED] += tally.labels - tally.frames
     parts = results.of_clip(Stream(clip.camera), clip.id)
-    return _outcome(joined, unjoined, results.pool(parts), map(results.details, parts), settings)
+    return Outcome(
+        joined,
+        dict(+unjoined),
+        advice_on([(part, results.details(part)) for part in parts]),
+        _result(results.pool(parts), settings),
+        supersedes(catalog, results, clip, spans_of(results, clip)),
+        superseded_by(catalog, results, clip),
+    )
 
 
-def preview(catalog: Catalog, upload: Upload, settings: Settings) -> Outcome:
+def preview(catalog: Catalog, results: Results, upload: Upload, settings: Settings) -> Outcome:
     """Joined, cut and scored as the scorer would do it, with nothing stored."""
     joiner, unjoined = Joiner(catalog), Counter[str]()
     by_run: dict[int, list[joins.JoinRow]] = defaultdict(list)
@@ -60,37 +101,28 @@ def preview(catalog: Catalog, upload: Upload, settings: Settings) -> Outcome:
         else:
             by_run[row.run].append(row)
 
-    clip = Clip(0, upload.camera, upload.clip, None, None, None, False)
+    clip = Clip(_NEWEST, upload.camera, upload.clip, None, None, upload.misplaced, False)
     read = partial(as_joined, {id_: frame.objects for id_, frame in enumerate(upload.frames)})
-    counts, total, details = {}, PartTotals(), []
+    counts, total, parts, spans = {}, PartTotals(), [], []
     for run in filter(None, map(catalog.run, by_run)):
         rows = sorted(by_run[run.id], key=lambda row: (row.frame, row.distance, -row.label))
         joined = joins.counting((r.frame or 0, r.time or 0, r.label, 0, 0) for r in rows)
         counts[run.name] = len(joined)
         unjoined[_DISPLACED] += len(rows) - len(joined)
-        for piece, *_ in cut(joined, settings.windows.part_seconds):
+        for piece, _, reach in cut(joined, settings.windows.part_seconds):
             part_row = row_of(run, clip, piece)
             part = CachedPart(read, StoredTracks(catalog), settings.scoring, part_row.fps)
             part.extend(run, piece)
             file_frame = upload.frames[piece["label"][0]].file_frame
-            part.check_alignment(
-                run, part_row, source_of(upload.reading, part_row.first_frame, file_frame)
-            )
-            scored = part.finish(run, part_row)
+            source = source_of(upload.reading, part_row.first_frame, file_frame)
+            part.check_alignment(run, part_row, source._replace(misplaced=upload.misplaced))
+            scored = part.finish(run, part_row._replace(state=part.state(clip)))
             total += scored.totals
-            details.append(scored.details)
-    return _outcome(counts, unjoined, total, details, settings)
+            parts.append((scored.row, scored.details))
+            spans.append(Span(run.id, part_row.first_frame, reach))
+    older = supersedes(catalog, results, clip, spans)
+    return Outcome(counts, dict(+unjoined), advice_on(parts), _result(total, settings), older)
 
 
-def _outcome(
-    joined: dict[str, int],
-    unjoined: Counter[str],
-    total: PartTotals,
-    details: Iterable[Details],
-    settings: Settings,
-) -> Outcome:
-    findings = list(dict.fromkeys(finding for each in details for finding in each.findings))
-    result = (
-        Window.of(total, settings.scoring).as_dict() if total.labelled.detected.frames else None
-    )
-    return Outcome(joined, dict(+unjoined), findings, result)
+def _result(total: PartTotals, settings: Settings) -> dict[str, Any] | None:
+    return Window.of(total, settings.scoring).as_dict() if total.labelled.detected.frames else None

@@ -76,6 +76,17 @@ def accept(catalog: Catalog, clip: Clip, accepted: bool) -> None:
     changes.clip_changed(catalog, clip.id)
 
 
+def note_rewritten(catalog: Catalog, clip: Clip) -> None:
+    """Its labels are no longer those of any file or edition, and are to be checked afresh."""
+    catalog.db.run(
+        "UPDATE clips SET edition = NULL, reading = NULL, misplaced = NULL, accepted = 0"
+        " WHERE id = ?",
+        clip.id,
+    )
+    changes.clip_changed(catalog, clip.id)
+    expiry.reconsider(catalog, clip.camera)
+
+
 def purge(catalog: Catalog, drafted_before: float, most: int) -> bool:
     """Delete some labels of a removed clip or an abandoned draft. Returns whether there was one."""
     db = catalog.db

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, NamedTuple
 
 import msgspec
@@ -55,17 +55,33 @@ def put(catalog: Catalog, clip: Clip, label: LabelledFrame, early: bool, now: fl
     changes.label_changed(catalog, clip.camera, clip.id, db.run(_INSERT, *row).lastrowid or 0)
 
 
-def add_to_draft(
-    catalog: Catalog, draft: Clip, labels: Iterable[tuple[LabelledFrame, bool]], now: float
-) -> None:
-    """Each label comes with whether it is early."""
-    rows = [
-        (draft.id, *label.address, label.file_frame, label.objects.points, digest, now, early, blob)
+def rows_of(
+    clip: Clip,
+    labels: Iterable[tuple[LabelledFrame, bool]],
+    now: float,
+    arrivals: Mapping[tuple[Address, int], float] = {},
+) -> list[tuple[object, ...]]:
+    """For `add`. Each label comes with whether it is early.
+
+    A label whose address and digest are among `arrivals` is no news, and keeps that time.
+    """
+    return [
+        (clip.id, *label.address, label.file_frame, objects.points, digest, arrived, early, blob)
         for label, early in labels
-        for digest, blob in [encoded(label.objects)]
+        for objects in [label.objects]
+        for digest, blob in [encoded(objects)]
+        for arrived in [arrivals.get((label.address, digest), now)]
     ]
-    with catalog.transaction():
-        catalog.db.run_each(_INSERT, rows)
+
+
+def add(catalog: Catalog, rows: list[tuple[object, ...]]) -> None:
+    """The scorer is not told: publish the clip, or note that it was rewritten."""
+    catalog.db.run_each(_INSERT, rows)
+
+
+def delete(catalog: Catalog, ids: Sequence[int]) -> int:
+    """Returns how many there still were. The scorer is not told."""
+    return catalog.db.run(f"DELETE FROM labels WHERE id {_AMONG}", _listed(ids)).rowcount
 
 
 def has(catalog: Catalog, clip: Clip, address: Address) -> bool:

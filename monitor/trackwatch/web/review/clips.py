@@ -1,0 +1,81 @@
+"""What a camera's page says about its clips: which are left out and why, and which give way."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from dataclasses import dataclass
+from itertools import islice
+
+from trackwatch.labelling.superseding import Span, supersedes
+from trackwatch.model.stream import Stream
+from trackwatch.scoring.outcome import Advice, advice_on
+from trackwatch.scoring.switches import Filter
+from trackwatch.store import clips
+from trackwatch.store.results import PartRow
+from trackwatch.web.fleet import Fleet
+from trackwatch.web.review.history import MOST_PARTS
+
+MOST_NOTICES = 5
+
+
+@dataclass(frozen=True)
+class ClipNotice:
+    name: str
+    since: float
+    until: float
+    accepted: bool
+    advice: Advice
+
+
+@dataclass(frozen=True)
+class ClipNotices:
+    left_out: list[ClipNotice]  # however old, the newest first
+    more_left_out: int
+    advised: list[ClipNotice]  # these count, although the check has something to say
+    superseding: list[tuple[str, str, int]]  # the newer clip, the older, and its frames
+    states: dict[str, str]  # of every clip that is left out
+
+
+def section(fleet: Fleet, camera: str, wanted: Filter) -> ClipNotices:
+    stream = Stream(camera)
+    with fleet.store() as (catalog, results):
+
+        def notices(groups: dict[int, list[PartRow]], most: int) -> list[ClipNotice]:
+            return [
+                ClipNotice(
+                    clip.name,
+                    min(part.first_time for part in parts),
+                    max(part.last_time for part in parts),
+                    clip.accepted,
+                    advice_on([(part, results.details(part)) for part in parts[:3]]),
+                )
+                for id_, parts in islice(groups.items(), most)
+                if (clip := clips.get(catalog, id_))
+            ]
+
+        left_out = _by_clip(results.left_out(stream))
+        newest = results.ending_between(stream, wanted.since, wanted.until, newest_first=True)
+        shown = _by_clip(list(islice(newest, MOST_PARTS)))
+        superseding = [
+            (clip.name, older, frames)
+            for id_, parts in shown.items()
+            if (clip := clips.get(catalog, id_))
+            for older, frames in supersedes(
+                catalog, results, clip, [Span(p.run, p.first_frame, p.last_frame) for p in parts]
+            ).items()
+        ]
+        sound = {id_: parts for id_, parts in shown.items() if id_ not in left_out}
+        return ClipNotices(
+            notices(left_out, MOST_NOTICES),
+            max(0, len(left_out) - MOST_NOTICES),
+            [notice for notice in notices(sound, MOST_NOTICES) if notice.advice.findings],
+            superseding[:MOST_NOTICES],
+            {parts[0].clip: parts[0].state for parts in left_out.values()},
+        )
+
+
+def _by_clip(parts: list[PartRow]) -> dict[int, list[PartRow]]:
+    groups = defaultdict(list)
+    for part in parts:
+        groups[part.clip_id].append(part)
+    return groups
