@@ -41,15 +41,15 @@ def choices(prometheus, variables, chosen):
 
 
 def queries(prometheus):
-    return {
-        fill(target["expr"], chosen)
-        for dashboard in dashboards().values()
-        for chosen in choices(
-            prometheus, dashboard["templating"]["list"], {"__rate_interval": "1m"}
-        )
-        for panel in dashboard["panels"]
-        for target in panel.get("targets", [])
-    }
+    """Every query with every choice of variables. Only one camera has a shadow, so any will do."""
+    asked = set()
+    for dashboard in dashboards().values():
+        variables = dashboard["templating"]["list"]
+        settings = [*choices(prometheus, variables, {"__rate_interval": "1m"})]
+        for target in (t for panel in dashboard["panels"] for t in panel.get("targets", [])):
+            filled = {fill(target["expr"], chosen) for chosen in settings}
+            asked |= {" or ".join(filled)} if "trackwatch_shadow" in target["expr"] else filled
+    return asked
 
 
 def test_every_query_returns_data_and_the_demos_drift_would_fire(tmp_path, demo):

@@ -49,6 +49,10 @@ def camera() -> build.Dashboard:
     board.with_row(build.Row("Signals: from tracks alone, not scores"))
     board.with_panel(_signals())
 
+    board.with_row(build.Row("Shadows: trackers on trial, minus production"))
+    for name in ("hota", "idf1", "mota"):
+        board.with_panel(_difference(name))
+
     board.with_row(build.Row("Feed and labels"))
     frames = {
         "stored": f"rate({_series('frames_total')}[$__rate_interval])",
@@ -137,6 +141,19 @@ def _detection_and_association() -> timeseries.Panel:
         .override_by_regexp("/^DetA/", style(color=colour("orange")))
         .override_by_regexp("/^AssA/", style(color=colour("blue")))
         .override_by_regexp("/baseline/", style(custom_lineStyle=DASHED, custom_lineWidth=1))
+    )
+
+
+def _difference(score: str) -> timeseries.Panel:
+    queries = {
+        "{{shadow}}" + legend: _series(f"shadow_difference{ending}", score=score)
+        for legend, ending in {"": "", ", low": "_low", ", high": "_high"}.items()
+    }
+    description = "On the same labels. Better only once the whole 95% interval is above 0."
+    return (
+        graph(f"{score.upper()} difference", description, SCORE, queries)
+        .no_value("no shadow with labels")
+        .override_by_regexp("/, (low|high)$/", style(custom_lineStyle=DASHED, custom_lineWidth=1))
     )
 
 
