@@ -5,23 +5,29 @@ from __future__ import annotations
 import logging
 import time
 from collections.abc import Iterator
-from dataclasses import asdict
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
 
 from trackwatch.labelling.reading import stored_labels
 from trackwatch.metrics.estimate import Presence, span_of, switch_moment
-from trackwatch.metrics.paired import DifferingSwitch, differing_switches, pair_parts, score_part
+from trackwatch.metrics.paired import (
+    DifferingSwitch,
+    ScoredPart,
+    differing_switches,
+    pair_parts,
+    score_part,
+)
 from trackwatch.metrics.scoring import Scoring
 from trackwatch.metrics.screening import confident
 from trackwatch.model.errors import InputError
-from trackwatch.model.frames import Floats, Frames
+from trackwatch.model.frames import Floats, Frames, Ints
 from trackwatch.model.switches import Listed
 from trackwatch.scoring.cached_part import Outdated
 from trackwatch.scoring.time_budget import TimeBudget
 from trackwatch.store import comparisons, joins
-from trackwatch.store.catalog import Catalog
+from trackwatch.store.catalog import Catalog, Run
 from trackwatch.store.comparisons import Change, Compared, Differing
 from trackwatch.store.database import Damaged, Unwritable
 from trackwatch.store.joins import Joined
@@ -30,14 +36,17 @@ from trackwatch.store.tracks import StoredTracks
 
 log = logging.getLogger(__name__)
 
-_PARTS_A_STEP = 64
+_PARTS_A_STEP = 256
+_GROWING_SECONDS = 3.0  # after a label, for which the next one is expected
 _LEAST_HOLE = 0.25  # seconds without a frame of the other tracker that still count as covered
 
 
 class _Side(NamedTuple):
     part: PartRow
+    run: Run
     labels: Frames  # those that both sides have, in this one's frame numbers
-    tracks: Frames
+    numbers: Ints  # of its frames in the footage that they stand for
+    times: Floats
 
 
 class Comparer:
@@ -45,18 +54,20 @@ class Comparer:
 
     def __init__(self, catalog: Catalog, results: Results, scoring: Scoring) -> None:
         self._catalog, self._results, self._scoring = catalog, results, scoring
-        self._budget = TimeBudget()
+        self._tracks, self._budget = StoredTracks(catalog), TimeBudget()
 
     def step(self, busy: set[str]) -> None:
         """The cameras in `busy` wait: their joins are ahead of their parts."""
         # A label changes a part of production and one of a shadow; one comparison serves both.
         made: dict[tuple[PartKey, PartKey], Compared | None] = {}
-        for key, camera in comparisons.waiting(self._results, _PARTS_A_STEP):
+        for key, camera, since in comparisons.waiting(self._results, _PARTS_A_STEP):
             if camera in busy:
                 continue
             pairs = self._pairs_of(key)
             if missing := [pair for pair in pairs if (pair[0].key, pair[1].key) not in made]:
-                if not self._budget.left():
+                now = time.time()
+                growing = now - max(first.labelled_at for first, _ in missing) < _GROWING_SECONDS
+                if not (self._budget.left(now - since) if growing else self._budget.left()):
                     continue
                 began = time.monotonic()
                 try:
@@ -89,57 +100,64 @@ class Comparer:
             return None
 
     def _compare(self, production: PartRow, shadow: PartRow) -> Compared | None:
-        parts, scoring = (production, shadow), self._scoring
+        parts = production, shadow
         joined = _in_common(*(joins.joined(self._results, *p.key, p.last_frame) for p in parts))
         if not len(joined[0]):
             return None
         first, other = map(self._read, parts, joined)
         sides = _covered_by(first, other), _covered_by(other, first)
-        ours, theirs = (
-            score_part(
-                labels,
-                tracks,
-                Presence.of(tracks, scoring),
-                span_of(labels.numbers),
-                p.fps,
-                scoring,
-            )
-            for p, labels, tracks in sides
-        )
+        ours, theirs = map(self._score, sides)
         mended, added = differing_switches(ours.matching, theirs.matching)
         switches = [
             *self._listed(mended, "mended", sides[0], sides[1]),
             *self._listed(added, "added", sides[1], sides[0]),
         ]
-        return Compared(production, shadow, pair_parts(ours, theirs, scoring), switches)
+        return Compared(production, shadow, pair_parts(ours, theirs, self._scoring), switches)
 
     def _read(self, part: PartRow, joined: Joined) -> _Side:
         run = self._catalog.run(part.run)
         if run is None or len(labels := stored_labels(self._catalog, run, joined)) < len(joined):
             raise Outdated
-        tracks = StoredTracks(self._catalog).tracks(run, *span_of(labels.numbers))
-        if not np.isin(labels.numbers, tracks.numbers).all():
+        first, last = span_of(labels.numbers)
+        numbers, times = self._tracks.stamps(run.id, "frame", first, last)
+        if not np.isin(labels.numbers, numbers).all():
             raise InputError("some of its tracks cannot be read")
-        return _Side(part, labels, tracks)
+        inside = (numbers >= first) & (numbers <= last)
+        return _Side(part, run, labels, numbers[inside], times[inside])
+
+    def _score(self, side: _Side) -> ScoredPart:
+        def summary(piece: Frames) -> tuple[Frames, Presence]:
+            piece = piece.only(side.numbers)
+            return piece.only(side.labels.numbers), Presence.of(piece, self._scoring)
+
+        span = span_of(side.labels.numbers)
+        tracks, present = zip(*self._tracks.summarised(side.run, *span, summary), strict=True)
+        whole = Frames.concat(tracks), Presence.merge(present)
+        return score_part(side.labels, *whole, span, side.part.fps, self._scoring)
 
     def _listed(
         self, switches: list[DifferingSwitch], change: Change, own: _Side, other: _Side
     ) -> Iterator[Differing]:
-        tracks, part = confident(own.tracks, self._scoring), own.part
+        if not switches:
+            return
+        names = {name for switch in switches for name in (switch.from_id, switch.to_id)}
+
+        def involved(piece: Frames) -> Frames:
+            wanted = np.array([name in names for name in piece.id_names], np.bool_)
+            return confident(piece.where(wanted[piece.ids]), self._scoring)
+
+        span = span_of(own.labels.numbers)
+        tracks = Frames.concat(self._tracks.summarised(own.run, *span, involved))
         for switch in switches:
-            at = int(own.labels.numbers.searchsorted(switch.by_frame))
-            facts = asdict(switch)
-            followed, when = facts.pop("followed"), float(_times(own.labels)[at])
-            yield Differing(
-                Listed("", when, run=part.run_name, clip=part.clip, reason=None, **facts).named(),
-                change,
-                frame=switch_moment(switch, own.labels, tracks),
-                followed=followed,
-                clip_id=part.clip_id,
-                run=part.run,
-                other_run=other.part.run,
-                other_frame=int(other.labels.numbers[at]),
-            )
+            facts = vars(switch).copy()
+            followed = facts.pop("followed")
+            ends = own.labels.numbers.searchsorted([switch.after_frame, switch.by_frame])
+            when = float(_labelled_times(own)[ends[1]])
+            listed = Listed("", when, run=own.run.name, clip=own.part.clip, reason=None, **facts)
+            after, by = other.labels.numbers[ends].tolist()
+            counterpart = replace(listed, run=other.run.name, after_frame=after, by_frame=by)
+            moment = switch_moment(switch, own.labels, tracks)
+            yield Differing(listed.named(), change, moment, followed, counterpart)
 
 
 def _in_common(first: Joined, other: Joined) -> tuple[Joined, Joined]:
@@ -153,16 +171,14 @@ def _in_common(first: Joined, other: Joined) -> tuple[Joined, Joined]:
 
 def _covered_by(side: _Side, other: _Side) -> _Side:
     """Without the unlabelled frames that the other tracker has no frame near."""
-    own, theirs = (_times(each.tracks.only(each.labels.numbers)) for each in (side, other))
     # Each may have its own lag, and the labelled frames show the difference.
-    times = _times(side.tracks)
-    times = times + np.interp(side.tracks.numbers, side.labels.numbers, theirs - own)
-    known = np.sort(_times(other.tracks))
+    ahead = _labelled_times(other) - _labelled_times(side)
+    times = side.times + np.interp(side.numbers, side.labels.numbers, ahead)
+    known = np.sort(other.times)
     reach = max(_LEAST_HOLE, float(np.median(np.diff(known))) if len(known) > 1 else 0)
     near = known.searchsorted(times + reach, "right") > known.searchsorted(times - reach)
-    return side._replace(tracks=side.tracks.take(np.flatnonzero(near)))
+    return side._replace(numbers=side.numbers[near], times=side.times[near])
 
 
-def _times(frames: Frames) -> Floats:
-    assert frames.times is not None  # stored frames always have them
-    return frames.times
+def _labelled_times(side: _Side) -> Floats:
+    return side.times[side.numbers.searchsorted(side.labels.numbers)]

@@ -30,10 +30,7 @@ class Differing:
     change: Change
     frame: int  # the best guess at the first frame with the new id
     followed: bool  # as in DifferingSwitch
-    clip_id: int
-    run: int
-    other_run: int
-    other_frame: int  # the other one's frame that has the labels of `switch.by_frame`
+    counterpart: Listed  # the same, with the other one's run and its frames of the same labels
 
 
 class Compared(NamedTuple):
@@ -43,10 +40,10 @@ class Compared(NamedTuple):
     switches: list[Differing]
 
 
-def waiting(results: Results, most: int) -> list[tuple[PartKey, str]]:
-    """Parts to compare again, each with its camera. Those that have waited longest come first."""
-    query = "SELECT run, clip_id, first_frame, camera FROM uncompared ORDER BY since LIMIT ?"
-    return [(PartKey(*key), camera) for *key, camera in results.db.rows(query, most)]
+def waiting(results: Results, most: int) -> list[tuple[PartKey, str, float]]:
+    """Parts to compare again, each with its camera and since when. The longest waiting first."""
+    query = "SELECT run, clip_id, first_frame, camera, since FROM uncompared ORDER BY since LIMIT ?"
+    return [(PartKey(*key), camera, since) for *key, camera, since in results.db.rows(query, most)]
 
 
 def waiting_since(results: Results, camera: str) -> float | None:

@@ -8,12 +8,16 @@ from trackwatch import drift
 from trackwatch.metrics.hota import ALPHAS
 from trackwatch.metrics.scores import Scores
 from trackwatch.scoring.windows import Summary, Window
+from trackwatch.store.catalog import Catalog
 from trackwatch.web.fleet import CameraState, Fleet
 from trackwatch.web.prometheus.exposition import Lines, Readings, lines_of, page
 from trackwatch.web.prometheus.monitor import monitor_text
 from trackwatch.web.prometheus.series import ESTIMATES, SCORES
+from trackwatch.web.prometheus.shadows import shadow_lines
+from trackwatch.web.shadows import Shadows
 
 MOST_CLASSES = 10
+OVERLAP_SHOWN = 3600  # seconds of capture time
 _BY_GROUP = ("mota", "idf1", "hota", "deta", "assa")
 _ALPHAS = [f"{alpha:.2f}" for alpha in ALPHAS]
 
@@ -22,17 +26,22 @@ class Exporter:
     """Safe to share between threads."""
 
     def __init__(self, fleet: Fleet) -> None:
-        self._fleet = fleet
+        self._fleet, self._shadows = fleet, Shadows(fleet)
         self._written: dict[str, tuple[Summary, Lines]] = {}
 
     def text(self, only: str | None = None) -> str:
         settings, groups, states = self._fleet.settings, [], []
+        overlaps: dict[str, int] = {}
         with self._fleet.health.despite_damage(), self._fleet.store() as (catalog, results):
             states = self._fleet.states(catalog, results, only)
+            overlaps = {state.name: _overlapping_runs(catalog, state) for state in states}
+            groups += [
+                shadow_lines(s, settings) for s in self._shadows.find(catalog, results, only)
+            ]
         for state in states:
             name = state.name
             common = {"camera": name, **settings.camera(name).labels}
-            groups.append(lines_of(_camera(state, settings.url), common))
+            groups.append(lines_of(_camera(state, settings.url, overlaps.get(name, 0)), common))
             if state.summary and (state.summary.recent or state.summary.left_out):
                 kept = self._written.get(name)
                 if kept is None or kept[0] is not state.summary:
@@ -42,7 +51,15 @@ class Exporter:
         return monitor_text(self._fleet) + page(groups)
 
 
-def _camera(state: CameraState, url: str) -> Readings:
+def _overlapping_runs(catalog: Catalog, state: CameraState) -> int:
+    """0 again a while after the mistake is mended, so that its alert ends. The page remembers."""
+    if state.overlap is None:
+        return 0
+    newest = max((run.last_time for run in catalog.runs(state.row.stream, 16)), default=0)
+    return state.overlap.runs if state.overlap.until > newest - OVERLAP_SHOWN else 0
+
+
+def _camera(state: CameraState, url: str, overlapping_runs: int) -> Readings:
     camera = state.row
     review = f"{url}/camera?{urlencode({'name': state.name})}"
     yield "camera_info", {"tracker": camera.tracker or "", "review_url": review}, 1
@@ -50,7 +67,7 @@ def _camera(state: CameraState, url: str) -> Readings:
     yield "stored_frames", {}, camera.stored_frames
     yield "missing_frames", {}, camera.missing_frames
     yield "reversed_boxes_total", {}, camera.reversed_boxes
-    yield "overlapping_runs", {}, state.overlap.runs if state.overlap else 0
+    yield "overlapping_runs", {}, overlapping_runs
     yield "unjoined_labels", {}, state.unjoined_labels
     yield "last_frame_timestamp_seconds", {}, camera.last_frame_at
     yield "last_label_timestamp_seconds", {}, state.last_label_at

@@ -1,0 +1,32 @@
+"""A camera with a shadow, for a Rig."""
+
+from tests.support.rig import FPS, START, labels, tracks
+from trackwatch.store import comparisons
+
+PEOPLE = tuple("ABCDEFGH")
+
+
+def production(frames, camera="cam"):
+    """Everyone gets a new id every 5 s."""
+    return [tracks(f, [100 * (f // 50) + n for n in range(8)], camera) for f in frames]
+
+
+def shadow(frames, camera="cam", name="v2", ids=lambda frame: range(8), **fields):
+    """It numbers its frames in its own way, and by default keeps every id."""
+    own = {"shadow": name, "run": "trial"} | fields
+    return [tracks(f, ids(f), camera, **own) | {"frame": 5000 + f} for f in frames]
+
+
+def labelled(frames, camera="cam", **fields):
+    return [labels(f, PEOPLE, camera, **fields) for f in frames if f % 10 == 5]
+
+
+def time_of(frame):
+    return START + frame / FPS
+
+
+def settle(rig):
+    rig.archive()
+    rig.settle()
+    while comparisons.waiting(rig.results, 1):
+        rig.scorer.step()
