@@ -12,6 +12,7 @@ from trackwatch.store.catalog import Catalog
 from trackwatch.web.fleet import CameraState, Fleet
 from trackwatch.web.prometheus.exposition import Lines, Readings, lines_of, page
 from trackwatch.web.prometheus.monitor import monitor_text
+from trackwatch.web.prometheus.period import PeriodGauges
 from trackwatch.web.prometheus.series import ESTIMATES, SCORES
 from trackwatch.web.prometheus.shadows import shadow_lines
 from trackwatch.web.shadows import Shadows
@@ -26,7 +27,7 @@ class Exporter:
     """Safe to share between threads."""
 
     def __init__(self, fleet: Fleet) -> None:
-        self._fleet, self._shadows = fleet, Shadows(fleet)
+        self._fleet, self._shadows, self._period = fleet, Shadows(fleet), PeriodGauges(fleet)
         self._written: dict[str, tuple[Summary, Lines]] = {}
 
     def text(self, only: str | None = None) -> str:
@@ -48,7 +49,7 @@ class Exporter:
                     kept = state.summary, lines_of(_labels(state.summary), common)
                     self._written[name] = kept
                 groups.append(kept[1])
-        return monitor_text(self._fleet) + page(groups)
+        return monitor_text(self._fleet) + page(groups + self._period.lines(only))
 
 
 def _overlapping_runs(catalog: Catalog, state: CameraState) -> int:
