@@ -102,6 +102,10 @@ def measure(monitor, folder):
             for _ in repeats:
                 site.get(path, name=name)
     *_, young, old = spent.values()
+    this = {"camera": "old", "id": site.json("/api/camera", name="old")["switches"][0]["id"]}
+    with timed(f"switch page, {10 * YOUNG_PARTS} parts", 5) as repeats:
+        for _ in repeats:
+            site.get("/switch", **this)
     ratio = spent["another clip"] / plain_copy(folder / "clip.mp4", folder / "copy.mp4")
     print(f"\na clip takes {ratio:.1f} times the CPU of only decoding and encoding it")
     print(f"a camera ten times as old takes {old / young:.2f} times the CPU")

@@ -9,7 +9,7 @@ from operator import attrgetter
 from typing import NamedTuple
 
 from trackwatch.drift import Suspect
-from trackwatch.metrics.switches import across
+from trackwatch.metrics.switches import Ends, across
 from trackwatch.model.stream import Stream
 from trackwatch.model.switches import KINDS, Listed, id_prefix, time_of_id
 from trackwatch.settings import Settings
@@ -106,6 +106,7 @@ class Switches:
         if details.ends:
             before = map(self._details, self.results.before(part, PARTS_AWAY))
             earlier = [each.ends for each in before if each.ends][::-1]
+            earlier = _bearing_on(details.ends, earlier)
             switches += across(earlier, details.ends, self._scoring, part.fps)
         times: dict[int, float] = {}
         if switches:
@@ -128,6 +129,19 @@ class Switches:
         for _, group in groupby(found, lambda each: id_prefix(each[1].time)):
             together = (_suspected(*each) for each in group)
             yield from sorted(together, key=_id, reverse=not oldest_first)
+
+
+def _bearing_on(later: Ends, earlier: list[Ends]) -> list[Ends]:
+    """Without the objects that share neither an id nor a track with `later`, which is most."""
+    objects = {stay.label_id for stay in later.stays}
+    tracks = {stay.first[1] for stay in later.stays if stay.first}
+    return [
+        Ends(
+            part.first_frame,
+            [s for s in part.stays if s.label_id in objects or (s.last and s.last[1] in tracks)],
+        )
+        for part in earlier
+    ]
 
 
 def _suspected(run: str, suspect: Suspect) -> Listed:

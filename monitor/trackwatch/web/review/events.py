@@ -34,7 +34,9 @@ class Events:
     def now(self, switch: Listed) -> Listed | None:
         """What a switch, present or former, is listed as now. None if the event has gone."""
         found = self._by_id.get(switch.id) or self._successor(switch)
-        return found and (_nearest(found, self._confirming[found.id]) or found)
+        if found and found.id in self._confirming:
+            return _nearest(found, self._confirming[found.id])
+        return found
 
     def _confirmed_by(self, switch: Listed) -> list[Listed]:
         """The suspicions between its labelled frames or, failing those, the nearest one."""

@@ -17,6 +17,7 @@ class Hints:
     def __init__(self, settings: Settings, request: Request) -> None:
         url = request.url
         self._token = settings.access.token_file is not None
+        self._keys = settings.access.key is not None
         self.http = settings.url if settings.public_url else url.netloc
         scheme, _, address = settings.listen.partition("://")
         host, _, port = address.rpartition(":")
@@ -32,7 +33,8 @@ class Hints:
 
     def sender(self, name: str, *arguments: object, **options: object) -> str:
         """A command that sends the monitor messages, such as `replay`."""
-        return _line(name, arguments, options | {"to": self.to})
+        keys = {"key": "YOUR.key_secret", "monitor_key": "MONITOR.key"} if self._keys else {}
+        return _line(name, arguments, options | {"to": self.to} | keys)
 
 
 def _line(name: str, arguments: tuple[object, ...], options: dict[str, object]) -> str:
