@@ -35,6 +35,7 @@ class Stretch:
     until: float
     scores: Scored
     misaligned: bool
+    failed: bool  # it could not be scored
     findings: list[str]  # advice, which need not mean that it is misaligned
 
 
@@ -77,7 +78,8 @@ class History:
             *(parts[0].clip, parts[0].run_name),
             *(min(part.first_time for part in parts), max(part.last_time for part in parts)),
             self._scored(parts),
-            any(part.state != "sound" for part in parts),
+            any(part.state == "misaligned" for part in parts),
+            any(part.state == "failed" for part in parts),
             list(dict.fromkeys(finding for part in parts for finding in self._findings(part))),
         )
 

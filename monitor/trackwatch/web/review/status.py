@@ -16,7 +16,7 @@ from trackwatch.store.results import Results
 from trackwatch.web.fleet import CameraState
 
 SCORES = ("HOTA", "IDF1", "MOTA", "DetA", "AssA")
-PROBLEMS = ("drift", "suspected_drift", "silent", "misaligned")  # worst first
+PROBLEMS = ("drift", "suspected_drift", "silent", "misaligned", "failed")  # worst first
 SILENT_SECONDS = 180  # as in the alert rules
 
 
@@ -62,7 +62,8 @@ class CameraStatus:
         from_labels = summary.judgement if summary else Judgement(None)
         silent = camera.last_frame_at is None or now - camera.last_frame_at > SILENT_SECONDS
         suspected = report.drift and not from_labels.drift
-        found = from_labels.drift, suspected, silent, summary and summary.left_out
+        left_out = (summary.misaligned_clips, summary.failed_clips) if summary else (0, 0)
+        found = from_labels.drift, suspected, silent, *left_out
         labels = settings.camera(state.name).labels
         retired = labels.get("retired") == "true"
         return cls(

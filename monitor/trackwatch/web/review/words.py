@@ -12,6 +12,7 @@ PROBLEMS = {
     "suspected_drift": "Drift suspected",
     "silent": "Silent",
     "misaligned": "Misaligned labels",
+    "failed": "Labels not scored",
 }
 SCORES = {
     "HOTA": ("HOTA", "overall"),
