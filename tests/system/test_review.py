@@ -138,4 +138,4 @@ def test_on_a_phone_with_hostile_names_and_a_monitor_that_goes_away(browser, tmp
     expect(page.locator("#saved")).to_contain_text("Not saved")
     expect(page.get_by_role("button", name="Unsure")).to_have_attribute("aria-pressed", "false")
     fleet.evaluate("document.dispatchEvent(new Event('visibilitychange'))")
-    expect(fleet.get_by_role("alert")).to_contain_text("not answering")
+    expect(fleet.locator("#offline")).to_contain_text("not answering")

@@ -131,7 +131,7 @@ def test_pages_have_the_numbers_of_metrics_and_none_without_evidence(fleet):
     [
         ("upgraded", r"Labels confirm .* IDF1 went from \d+\.\d to \d+\.\d.* to v2\."),
         ("odd", r"usual level: jumps\. No labels confirm it"),
-        ("scaled", r"Do not trust the scores of clip “clip”.*scaled by 2.*No scores"),
+        ("scaled", r"Clip “clip” is misaligned.*scaled by 2.*No scores"),
         ("no-tracks", r"No frames have come.*1 labelled frame is not scored"),
         ("unlabelled", r"No labelled footage, so no scores"),
     ],
