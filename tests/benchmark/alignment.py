@@ -69,13 +69,17 @@ def every_second(labels, fps):
     return labels.only(np.arange(1 + step // 2, labels.numbers[-1] + 1, step))
 
 
-def clips(pair, random):
-    """What the monitor checks: up to 24 labelled frames, with 2 s of tracks on either side."""
-    for count, step in ((1, 1), (3, 15), (24, 1), (24, 5)):
-        first = random.integers(1, max(2, pair.labels.numbers[-1] - count * step))
+def clips(pair, random, count):
+    """What the monitor checks: labels every 2 s, or as near as fits, with 2 s of tracks around."""
+    last, reach = int(pair.labels.numbers[-1]), round(2 * pair.fps)
+    for step in [1, 1, *[min(reach, last // count)] * 6]:
+        first = random.integers(1, max(2, last - count * step))
         labels = pair.labels.only(first + step * np.arange(count))
-        reach = round(2 * pair.fps)
         yield labels, pair.tracks.between(first - reach, labels.numbers[-1] + reach)
+
+
+def is_held(labels, tracks, fps):
+    return any(each.misaligned for each in check(labels, tracks, fps, Scoring(), stored=True))
 
 
 def elsewhere(pair, random):
@@ -91,7 +95,7 @@ def placing(pair, labels_of, random):
 
     def held(labels, tracks):
         near = tracks.between(0, labels.numbers[-1] + round(2 * pair.fps))
-        return any(f.misaligned for f in check(labels, near, pair.fps, Scoring(), stored=True))
+        return is_held(labels, near, pair.fps)
 
     whole = range(int(pair.tracks.numbers[-1]) + 1)
     for labels, offset in elsewhere(pair, random):
@@ -110,7 +114,8 @@ def placing(pair, labels_of, random):
 def main():
     random = np.random.default_rng(0)
     results = defaultdict(lambda: defaultdict(list))
-    notes, seconds, alarms = [], [], []
+    short = defaultdict(lambda: defaultdict(list))
+    notes, seconds = [], []
     for name, pair in pairs():
         untouched = "warned with no mistake", pair.labels, pair.tracks, None
         for kind, labels, tracks, judge in (untouched, *mistakes(pair, random)):
@@ -124,20 +129,26 @@ def main():
         for gap, labels_of in ("full", lambda labels: labels), ("1 s gap", sparse):
             for kind, outcome in placing(pair, labels_of, np.random.default_rng(1)):
                 results[kind][gap].append(outcome)
-        for labels, tracks in clips(pair, random):
-            start = time.process_time()
-            alarms.append(bool(check(labels, tracks, pair.fps, Scoring(), stored=True)))
-            seconds.append(time.process_time() - start)
+        for count in 1, 2, 4, 15:
+            for labels, tracks in clips(pair, random, count):
+                start = time.process_time()
+                short[count]["no mistake"].append(is_held(labels, tracks, pair.fps))
+                seconds.append(time.process_time() - start)
+                thinned = tracks.where(random.random(len(tracks.ids)) < 0.6)
+                short[count]["no mistake, 40% missed"].append(is_held(labels, thinned, pair.fps))
+                late = shifted(tracks, round(pair.fps / 2))
+                short[count]["0.5 s off"].append(is_held(labels, late, pair.fps))
 
     print(f"{'':34}{'full':>18}{'1 s gap':>18}")
     for kind, gaps in results.items():
         cells = (f"{sum(hits)}/{len(hits)} {np.mean(hits):6.1%}" for hits in gaps.values())
         print(f"{kind:34}" + "".join(f"{cell:>18}" for cell in cells))
     print(*notes, sep="\n")
-    print(
-        f"short clips with no mistake: warned on {sum(alarms)} of {len(alarms)}; CPU time "
-        f"{np.median(seconds) * 1000:.0f} ms at the median, {max(seconds) * 1000:.0f} ms at most"
-    )
+    for count, kinds in short.items():
+        cells = (f"{kind} {sum(held)}/{len(held)}" for kind, held in kinds.items())
+        print(f"clips of {count} labelled frames that are held: {', '.join(cells)}")
+    median, most = np.median(seconds) * 1000, max(seconds) * 1000
+    print(f"CPU time for a clip: {median:.0f} ms at the median, {most:.0f} ms at most")
 
 
 if __name__ == "__main__":

@@ -7,8 +7,8 @@ from dataclasses import replace
 import numpy as np
 
 from trackwatch.alignment import chance, classes, geometry, timing
-from trackwatch.alignment.findings import Case, Finding
-from trackwatch.alignment.sample import Sample
+from trackwatch.alignment.findings import Case, Finding, Guess
+from trackwatch.alignment.sample import Sample, mutual_fit
 from trackwatch.alignment.search import POOR
 from trackwatch.formats.reading import Reading
 from trackwatch.metrics.scoring import Scoring
@@ -16,6 +16,7 @@ from trackwatch.metrics.screening import confident
 from trackwatch.model.frames import Frames, Role
 
 _MENDED = 0.25  # the least fit that shows a correction to be the cure
+_MANY_FRAMES = 8  # labelled ones, which a tracker does not all skip by accident
 
 
 def check(
@@ -53,16 +54,31 @@ def check(
         return apart
     sample = Sample.of(scored, tracks)
     guesses = [*timing.guesses(case, sample, scored), *geometry.guesses(case, sample)]
-    # The monitor leaves a misaligned part out, and some guess always suits a failed tracker a bit.
-    least = np.clip(1.5 * sample.as_placed, _MENDED, POOR) if stored and not mending else 0
-    if guesses := [guess for guess in guesses if guess.fit >= least]:
-        return [max(guesses, key=lambda guess: guess.fit).finding]
+    for guess in sorted(guesses, key=lambda guess: -guess.fit):
+        if not stored or mending or _is_proven(guess, sample, scored, tracks):
+            return [guess.finding]
     return (
         geometry.normalised(case)
         or timing.from_zero(case, sample)
         or (chance.findings(case, scored) if sample.as_placed < POOR else [])
         or classes.findings(case)
     )
+
+
+def _is_proven(guess: Guess, sample: Sample, scored: Frames, tracks: Frames) -> bool:
+    """The monitor leaves a misaligned part out, and a bad moment of the tracker must stay in.
+
+    Among many guesses, some always find a frame in which it missed less. So the correction must
+    lead to a fair fit, and also suit the boxes that the tracker did report.
+    """
+    if guess.fit < np.clip(1.5 * sample.as_placed, _MENDED, POOR):
+        return False
+    if (correction := guess.finding.correction) is None:
+        return True
+    if not len(tracks.only(scored.numbers).ids):
+        return len(scored) >= _MANY_FRAMES
+    before, after = (mutual_fit(each, tracks)[1] for each in (scored, correction.apply(scored)))
+    return after - before >= max(0.01, 0.25 / len(scored))
 
 
 def comparable(labels: Frames, tracks: Frames, scoring: Scoring) -> tuple[Frames, Frames, Frames]:

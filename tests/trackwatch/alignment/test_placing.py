@@ -48,6 +48,16 @@ def test_a_tracker_that_has_failed_is_not_excused(every):
         assert check(clip(1, every), tracks, FPS, Scoring(), stored=True) == [], kind
 
 
+@pytest.mark.parametrize("count", [1, 2, 4])
+def test_a_moment_in_which_the_tracker_missed_is_no_offset(count):
+    still = TRACKS.take(np.zeros(100, int))
+    still = replace(still, numbers=np.arange(1, 101))
+    labels = still.between(50, 49 + count)
+    for kept in 0, 2:
+        tracks = still.where(~np.isin(still.row_frames, labels.numbers) | (still.ids < kept))
+        assert check(labels, tracks, FPS, Scoring(), stored=True) == []
+
+
 def test_a_class_that_the_tracker_misses_stays_in_the_score():
     labels = clip(1)
     labels = replace(labels, classes=labels.ids % 2, class_names=["car", "bike"])
