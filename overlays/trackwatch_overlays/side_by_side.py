@@ -38,11 +38,11 @@ def render_differing_switch(
     recording: Recording | None = None,
     *,
     strict: bool = False,
-    by_time: bool = False,
+    partner: Callable[[int], int] | None = None,
 ) -> Excerpt:
     """A few seconds around a switch that only `sides[switching]` makes, in that side's frames.
 
-    With `by_time`, the other side shows its nearest frame in time, and not the same number.
+    `partner` gives the other side's frame for each of those, where the two number them apart.
     """
     protect(recording, output)
     scene, other = sides[switching].scene, sides[1 - switching].scene
@@ -50,12 +50,12 @@ def render_differing_switch(
     known = scene.tracks.numbers
     if not (numbers := known[(known >= first) & (known <= last)].tolist()):
         raise VideoError(f"there are no tracker frames around frame {switch.frame}")
-    wanted = [switch.after_frame, switch.by_frame, *numbers]
-    after, by, *partners = _nearest_in_time(scene, other, wanted) if by_time else wanted
+    wanted = switch.after_frame, switch.by_frame, *numbers
+    after, by, *partners = map(partner, wanted) if partner else wanted
     needed = sorted({*numbers, *still_frames(scene, [switch])})
-    if by_time and switching and recording and not recording.by_time:
+    if partner and switching and recording and not recording.by_time:
         # Such a recording is numbered as the first tracker numbers its frames.
-        theirs = dict(zip(needed, _nearest_in_time(scene, other, needed), strict=True))
+        theirs = {number: partner(number) for number in needed}
         finder = PictureFinder(scene, needed, None, strict)
         found = PictureFinder(other, list(theirs.values()), recording, strict)
         finder.by_number = {
@@ -74,13 +74,11 @@ def render_differing_switch(
     both_ends = all(followers(other, switch.label_id, end, end) for end in (after, by))
     kept = f"keeps the id of {who}" if both_ends and len(names) == 1 else f"misses {who} at times"
     notes = f"changes the id of {who}", kept if names else f"misses {who}"
-    order = slice(None, None, -1 if switching else 1)
+    order: slice[None, None, int] = slice(None, None, -1 if switching else 1)
     frame = _Frame(stage.pen, [side.name for side in sides], notes[order])
     images = (
-        frame.around((painter.paint(number, picture), companion.paint(partner, picture))[order])
-        for number, partner, picture in zip(
-            numbers, partners, finder.pictures(numbers), strict=True
-        )
+        frame.around([painter.paint(number, picture), companion.paint(its, picture)][order])
+        for number, its, picture in zip(numbers, partners, finder.pictures(numbers), strict=True)
     )
     times = write_video(output, zip(finder.seconds(numbers), images, strict=True), scene.fps)
     return Excerpt(numbers, times, finder.problem)
@@ -120,14 +118,6 @@ def render_both(
             on_frame(done, len(numbers))
 
     write_video(output, zip(finder.seconds(numbers), painted(), strict=True), scene.fps)
-
-
-def _nearest_in_time(scene: Scene, other: Scene, numbers: list[int]) -> list[int]:
-    if scene.times is None or other.times is None or not len(other.times):
-        raise VideoError("one of the two trackers has no frames at that time")
-    times = np.interp(numbers, scene.tracks.numbers, scene.times)
-    nearest = np.abs(other.times - times[:, None]).argmin(axis=1)
-    return [int(number) for number in other.tracks.numbers[nearest]]
 
 
 class _Frame:

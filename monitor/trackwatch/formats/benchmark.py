@@ -25,6 +25,7 @@ _RULES: dict[str, Rules] = {"MOT15": "plain", "MOT16": "mot17", "MOT17": "mot17"
 # `trackwatch export` writes this file beside gt/. Its labels follow MOT17's rules. With video they
 # are sparse, and a frame that is labelled and empty has a row that nothing can match.
 EXPORT_INDEX = "parts.json"
+SPARSE = "sparse=1"  # a line of seqinfo.ini
 LABELLED_AND_EMPTY = "{},0,-9,-9,1,1,0,9,0\n"
 
 
@@ -104,7 +105,7 @@ def find_benchmark(labels: str | Path, tracks: Sequence[str | Path], choice: Cho
             present.get(name),
             {tracker: files[name] for tracker, files in trackers.items() if name in files},
             _RULES.get(name[:5].upper(), usual),
-            sparse=exported and "\nsparse=1" in _info(folder / name),
+            sparse=exported and SPARSE in _info(folder / name).split(),
         )
         for name in names
     ]
