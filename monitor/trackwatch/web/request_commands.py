@@ -133,7 +133,12 @@ def answer(fleet: Fleet, upload: Upload) -> Report:
             for task in stored:
                 if clip := clips.named(catalog, task.camera or "", task.request or ""):
                     outcome = outcome_of(catalog, results, clip, fleet.settings)
-                    task.result, task.warnings = outcome.result, task.warnings + outcome.findings
+                    task.result = outcome.result
+                    task.warnings += outcome.advice.findings
+                    task.warnings += [
+                        f"it takes the place of {counted(frames, 'frame')} of clip {name!r}"
+                        for name, frames in outcome.supersedes.items()
+                    ]
     return report
 
 

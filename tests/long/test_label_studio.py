@@ -1,0 +1,128 @@
+"""The whole loop against a real Label Studio. Its labeller looks only at the tasks' videos."""
+
+import json
+from contextlib import closing
+from dataclasses import replace
+
+import pytest
+
+from tests.support import requests as camera
+from tests.support.dealer import Dealer
+from tests.support.label_studio import LEGACY_TOKEN, LabelStudio
+from tests.support.labelling import studio_result
+from tests.support.processes import Monitor, fetch, trackwatch, wait_for
+from tests.support.requests import truth
+from tests.support.rig import START, Rig, scores
+from tests.support.videos import decoded, number_in
+
+PERIOD = "--since", START, "--until", START + 600
+SETTINGS = """
+[cameras.cam]
+recording = {{ file = "../cam.mp4" }}
+[requests]
+daily_clips = 5
+seconds = 20
+[label_studio]
+url = "{url}"
+token_file = "../token"
+poll_seconds = 0.5
+"""
+
+
+def test_the_loop_needs_no_command_survives_trouble_and_scores_as_messages_do(tmp_path):
+    studio, token = LabelStudio(tmp_path / "studio"), tmp_path / "token"
+    token.write_text("wrong")
+    camera.film(tmp_path / "cam.mp4", 800)
+    monitor = Monitor(tmp_path / "monitor", SETTINGS.format(url=studio.url))
+
+    def listed():
+        return json.loads(fetch(f"{monitor.url}/api/requests"))
+
+    def problem():
+        return listed()["label_studio"]["problem"] or ""
+
+    def await_request(id_, state, note=""):
+        def reached():
+            (found,) = (each for each in listed()["requests"] if each["id"] == id_)
+            return found["state"] == state and note in found["note"] and found
+
+        return wait_for(reached, 120, f"{id_} to be {state} with the note {note!r}")
+
+    def shown(task):
+        (path := tmp_path / "task.mp4").write_bytes(studio.get(task["data"]["video"]))
+        return [number_in(picture) for picture in decoded(path)[1]]
+
+    def submit(task, result, **more):
+        return studio.call("POST", f"tasks/{task['id']}/annotations/", result=result, **more)["id"]
+
+    def label(task):
+        return submit(task, studio_result(truth(shown(task))))
+
+    with closing(studio), monitor, Dealer(monitor.endpoint) as dealer:
+        assert not dealer.deliver(camera.tracks())
+        monitor.settled("open_requests", 5)
+        wait_for(lambda: "does not answer" in problem())
+        studio.start()
+        wait_for(lambda: "refuses the token" in problem())
+        assert (
+            "refuses the token" in trackwatch("labels", "requests", "--http", monitor.http).stderr
+        )
+        token.write_text(LEGACY_TOKEN + "\n")
+        tasks = wait_for(lambda: len(found := studio.tasks()) == 5 and found, 120)
+        assert monitor.settled("label_studio_up", 1)
+        plain, corrected, skipped, deleted, cancelled = tasks
+        frames = {id_: shown(task) for id_, task in tasks.items() if id_ != cancelled}
+
+        label(tasks[plain])
+        await_request(plain, "answered")
+        labels = truth(frames[corrected])
+        half_done = submit(
+            tasks[corrected], studio_result(labels.where(labels.row_frames < labels.numbers[3]))
+        )
+        await_request(corrected, "open", "unfinished")
+        wrong = studio_result(replace(labels, boxes=labels.boxes + 3))
+        studio.call("PATCH", f"annotations/{half_done}/", result=wrong)
+        await_request(corrected, "answered")
+        submit(tasks[skipped], [], was_cancelled=True)
+        await_request(skipped, "open", "skipped")
+        studio.call("DELETE", f"tasks/{tasks[deleted]['id']}/")
+        await_request(deleted, "open", "deleted")
+        trackwatch("labels", "cancel", cancelled, "--http", monitor.http)
+        tasks = wait_for(lambda: (found := studio.tasks()).keys() == frames.keys() and found)
+
+        # The rest happens while the monitor is down. It comes back with the other kind of token.
+        monitor.stop()
+        studio.call("PATCH", f"annotations/{half_done}/", result=studio_result(labels))
+        label(tasks[skipped])
+        label(tasks[deleted])
+        studio.call("DELETE", f"tasks/{tasks[plain]['id']}/")
+        token.write_text(studio.call("POST", "token/")["token"])
+        monitor.start()
+        await_request(plain, "answered", "its labels are kept")
+
+        with closing(Rig(tmp_path / "direct")) as direct:
+            direct.send(camera.tracks())
+            for id_, numbers in frames.items():
+                direct.send(camera.messages(id_, numbers, "object"))
+            expected = scores(direct.scrape())
+        assert 0 < expected["trackwatch_hota", ("camera", "cam"), ("window", "all")] < 1
+        wait_for(lambda: scores(monitor.scrape()) == pytest.approx(expected), 120, "equal scores")
+        report = json.loads(trackwatch("report", *PERIOD, "--json", "--http", monitor.http).stdout)
+        assert 0 < report["cameras"][0]["estimated"]["HOTA"]["value"] < 1
+
+        export = tmp_path / "export.json"
+        export.write_bytes(studio.get(f"/api/projects/{tasks[plain]['project']}/export"))
+        taken = trackwatch("labels", "import", export, "--http", monitor.http)
+        assert "3 tasks: 3 unchanged" in taken.stdout
+
+        assert not dealer.deliver(camera.tracks(frames=range(601, 801)))
+        (id_,) = wait_for(lambda: request_with_prelabels(monitor))
+        task = wait_for(lambda: studio.tasks().get(id_), 120)
+        submit(task, task["predictions"][0]["result"])
+        assert "100%" in wait_for(lambda: await_request(id_, "answered")["caveat"])
+
+
+def request_with_prelabels(monitor):
+    options = "--prelabel", "--clips", 1, "--json", "--http", monitor.http
+    made = json.loads(trackwatch("labels", "request", *options).stdout)
+    return [request["id"] for request in made["requests"]]
