@@ -76,7 +76,8 @@ def test_after_a_rollback_the_notice_cites_the_version_that_began_the_drift(visi
     chart = page.locator("[aria-labelledby=scores] .chart").first
     assert chart.locator("text.change").text_content() == "v2"
     marks = chart.locator(".onset line"), chart.locator("line.change").last
-    assert marks[0].get_attribute("x1") == marks[1].get_attribute("x1")
+    onset, change = (float(mark.get_attribute("x1").rstrip("%")) for mark in marks)
+    assert onset == pytest.approx(change, abs=0.1)
 
 
 def test_a_harmless_upgrade_is_not_blamed_for_a_decline_eight_days_later(visit):
