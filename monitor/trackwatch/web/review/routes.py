@@ -21,6 +21,7 @@ from trackwatch.web.review.pages import Content, Pages
 from trackwatch.web.review.recording import RecordingRoutes
 from trackwatch.web.review.requests import RequestsPage
 from trackwatch.web.review.sections import SECTIONS
+from trackwatch.web.review.shadows import ShadowPages
 
 
 def routes(fleet: Fleet, health: Health) -> list[BaseRoute]:
@@ -28,6 +29,7 @@ def routes(fleet: Fleet, health: Health) -> list[BaseRoute]:
     week = LastWeek(fleet)
     requests = RequestsPage(fleet)
     recording = RecordingRoutes(fleet, media)
+    shadows = ShadowPages(fleet, media)
 
     def page(
         path: str,
@@ -61,6 +63,10 @@ def routes(fleet: Fleet, health: Health) -> list[BaseRoute]:
         *page("/requests", "requests", requests.content),
         *requests.routes(),
         *page("/watch", "watch", recording.page),
+        *page("/shadows", "shadows", shadows.every),
+        *page("/shadow", "shadow", shadows.one),
+        *page("/differing", "differing", shadows.switch),
+        Route("/differing.mp4", shadows.video),
         Route("/api/verdict", judging.decide, methods=["PUT"]),
         Route("/verdicts.csv", judging.download),
         Route("/switch.mp4", media.video),
@@ -68,6 +74,7 @@ def routes(fleet: Fleet, health: Health) -> list[BaseRoute]:
         # The rest serves the pages themselves, and is no promise.
         Route("/player.json", media.player),
         *recording.routes(),
+        Route("/differing.json", shadows.player),
         Route("/cache/{name}", media.cached),
         Mount("/static", views.Static(directory=views.STATIC)),
     ]
