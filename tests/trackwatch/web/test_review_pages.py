@@ -19,7 +19,7 @@ from trackwatch.settings import Camera, Windows
 from trackwatch.store import verdicts, watchers
 from trackwatch.store.archive import Archive
 from trackwatch.store.database import Unwritable
-from trackwatch.web.review import charts, words
+from trackwatch.web.review import charts, pages, words
 from trackwatch.web.review.status import Scored
 
 HOSTILE = [
@@ -183,6 +183,18 @@ def test_times_narrow_the_charts_and_the_switches(fleet):
     assert len(fleet.json("/api/camera", name="upgraded", since=since)["parts"]) == 1
 
 
+def test_times_choose_the_scores_of_a_camera_and_of_the_fleet(fleet, monkeypatch):
+    early = {"since": "2023-11-14", "until": START + 170}
+    camera = fleet.json("/api/camera", name="upgraded", **early)["camera"]
+    assert camera["in_range"]["labelled"]["IDF1"] == 1 > camera["recent"]["labelled"]["IDF1"]
+    assert fleet.json("/api/fleet", q="drifting", **early)["cameras"] == [camera]
+    assert fleet.json("/api/camera", name="upgraded")["camera"]["in_range"] is None
+    monkeypatch.setattr(pages, "POOLED_FOR_THE_FLEET", 1)
+    (capped,) = fleet.json("/api/fleet", state="drift", **early)["cameras"]
+    assert capped["in_range"]["labelled_frames"] == 2 * 30
+    assert "newest 2 parts" in capped["in_range"]["caveats"]["newest_parts"]
+
+
 def test_next_and_previous_walk_the_list_and_keep_the_filter(fleet):
     wanted = {"kind": "break", "since": START + 215, "until": START + 221}
     ids = [switch["id"] for switch in fleet.switches("upgraded", **wanted)]
@@ -257,8 +269,8 @@ def test_hostile_text_stays_text_and_nothing_comes_from_elsewhere(rig, site):
         one_switch(rig, text, text, f"{text}2", text, run=text, clip=text, tracker=text)
         (switch,) = site.switches(text)
         assert site.decide(text, switch["id"], "real").status == 200
-        pages = {"/": {"q": text}, "/camera": {"name": text}, "/switch": {"camera": text}}
-        for path, query in pages.items():
+        queries = {"/": {"q": text}, "/camera": {"name": text}, "/switch": {"camera": text}}
+        for path, query in queries.items():
             answer = site.get(path, id=switch["id"], **query)
             page = Html(answer.text)
             assert text in page.text

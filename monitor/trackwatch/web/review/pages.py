@@ -19,7 +19,7 @@ from trackwatch.web.fleet import CameraState, Fleet
 from trackwatch.web.review import evidence, query, search
 from trackwatch.web.review.history import MOST_PARTS, MOST_POOLED, History
 from trackwatch.web.review.listing import Listing
-from trackwatch.web.review.onsets import beginnings
+from trackwatch.web.review.onsets import Beginning, beginnings
 from trackwatch.web.review.places import SwitchMap
 from trackwatch.web.review.status import PROBLEMS, CameraStatus, MonitorStatus
 
@@ -74,7 +74,7 @@ class Pages:
                 },
             )
             content = content.joined(self._scores(catalog, results, state, wanted))
-            content = content.joined(self._signals(catalog, state, wanted))
+            content = content.joined(self._signals(catalog, state, wanted, content.data["onsets"]))
             return content.joined(_switches(request, self._listing(catalog, results, name), wanted))
 
     def switch(self, request: Request) -> Content:
@@ -139,14 +139,23 @@ class Pages:
         }
         return Content(data, extras)
 
-    def _signals(self, catalog: Catalog, state: CameraState, wanted: Filter) -> Content:
+    def _signals(
+        self,
+        catalog: Catalog,
+        state: CameraState,
+        wanted: Filter,
+        onsets: dict[str, Beginning | None],
+    ) -> Content:
         report, watched = state.report, None
         with self._health.despite_damage():
             watched = evidence.watcher(catalog, state.row.stream, self._settings.drift)
         samples, suspected_map = [], None
         if watched and report:
             watcher, run = watched
-            samples = watcher.samples(wanted.since, wanted.until)
+            since = wanted.since
+            if run and not wanted.timed:
+                since = _charted_since(run.last_time, onsets["tracks"] or onsets["labels"])
+            samples = watcher.samples(since, wanted.until)
             suspected_map = SwitchMap.of(*watcher.places(), run.size if run else None)
         data = {
             "signals": report.signals if report else {},
@@ -154,6 +163,13 @@ class Pages:
             "signal_history": samples,
         }
         return Content(data, {"suspected_map": suspected_map})
+
+
+def _charted_since(newest: float, onset: Beginning | None) -> float:
+    """A day of signals, or the drift and some time before it: in weeks, an hour's rise is lost."""
+    if onset is None:
+        return newest - 86400
+    return onset.earliest - max(2 * (newest - onset.earliest), 7200)
 
 
 def _switches(request: Request, listing: Listing, wanted: Filter) -> Content:

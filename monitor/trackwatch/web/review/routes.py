@@ -71,7 +71,7 @@ def routes(fleet: Fleet, health: Health) -> list[BaseRoute]:
         Route("/verdicts.csv", judging.download),
         Route("/switch.mp4", media.video),
         Route("/switch.jpg", media.thumbnail),
-        # The rest serves the pages themselves, and is no promise.
+        # The rest is for the pages' own use, and may change in any release.
         Route("/player.json", media.player),
         *recording.routes(),
         Route("/differing.json", shadows.player),

@@ -78,11 +78,11 @@ class CameraStatus:
         return self.labels.get("retired") == "true"
 
     def rank(self) -> tuple[object, ...]:
-        """Worst first: by problem, and then by recent HOTA."""
+        """Worst first: by problem, and then by HOTA."""
         hota = math.inf
-        if self.recent:
-            estimate = self.recent.estimated.get("HOTA")
-            hota = estimate.value if estimate else self.recent.labelled.get("HOTA", hota)
+        if scores := self.in_range or self.recent:
+            estimate = scores.estimated.get("HOTA")
+            hota = estimate.value if estimate else scores.labelled.get("HOTA", hota)
         worst = min(map(PROBLEMS.index, self.problems), default=len(PROBLEMS))
         return self.retired, worst, hota, self.name
 
