@@ -66,12 +66,12 @@ def command(
     if as_json:
         print(json.dumps(answer["report"], indent=2))
     else:
-        _print(answer["report"])
+        _print(answer["report"], answer["drawn"])
     if output:
         (err if as_json else out).print(f"Wrote {output}.", soft_wrap=True)
 
 
-def _print(report: Mapping[str, Any]) -> None:
+def _print(report: Mapping[str, Any], drawn: Sequence[float] | None) -> None:
     fleet = report["fleet"]
     out.print(f"Period scores from {when(report['since'])} to {when(report['until'])}")
     headline, rest = ("HOTA", "IDF1", "MOTA"), ("DetA", "AssA", "switch_rate")
@@ -88,9 +88,20 @@ def _print(report: Mapping[str, Any]) -> None:
     if fleet["estimated"]:
         out.print("In brackets are 95% intervals. Switches are per object-minute.")
     elif fleet["requests"]["open"]:
-        out.print("No score yet: label the open requests, and run `trackwatch labels import`.")
+        out.print(
+            "No score yet: label the open requests, and run `trackwatch labels import`.",
+            soft_wrap=True,
+        )
+    elif drawn and not any(fleet["requests"].values()):
+        out.print(
+            f"There are requests for other footage: try --since {drawn[0]:.0f} --until {drawn[1]:.0f}.",
+            soft_wrap=True,
+        )
     else:
-        out.print("No score: only requested clips count. Start with `trackwatch labels request`.")
+        out.print(
+            "No score: only requested clips count. Start with `trackwatch labels request`.",
+            soft_wrap=True,
+        )
     caveats: dict[str, list[str]] = {}
     for row in report["cameras"]:
         for text in row["caveats"].values():

@@ -32,6 +32,16 @@ def latest_first(catalog: Catalog, camera: str) -> Iterator[Drawn]:
     return _select(catalog, camera, "1 ORDER BY last_time DESC")
 
 
+def extent(catalog: Catalog, cameras: Sequence[str]) -> tuple[float, float] | None:
+    """From the first to the last footage that any of their draws stands for."""
+    ((since, until),) = catalog.db.rows(
+        "SELECT min(first_time), max(last_time) FROM draws"
+        " WHERE camera IN (SELECT value FROM json_each(?))",
+        msgspec.json.encode(cameras).decode(),
+    )
+    return None if since is None else (since, until)
+
+
 def _select(catalog: Catalog, camera: str, condition: str, *arguments: float) -> Iterator[Drawn]:
     query = f"SELECT draw FROM draws WHERE camera = ? AND {condition}"
     for (blob,) in catalog.db.each(query, camera, *arguments):

@@ -14,6 +14,7 @@ from starlette.routing import Route
 from trackwatch.model.errors import InputError
 from trackwatch.model.survey import Period
 from trackwatch.scoring.report import Report, Row
+from trackwatch.store import draws
 from trackwatch.web.commands import command
 from trackwatch.web.fleet import Fleet
 from trackwatch.web.report import charts, files, reading
@@ -68,6 +69,8 @@ def _asked(fleet: Fleet, request: Request) -> Report:
 def _answer(fleet: Fleet, order: Order) -> dict[str, Any]:
     with fleet.store() as (catalog, _):
         cameras = order.cameras or [row.camera for row in catalog.cameras()]
+        drawn = draws.extent(catalog, cameras)
     current = fleet.wait_for_scores(cameras, _PATIENCE)
     report = reading.report(fleet, order.since, order.until, order.cameras, order.by)
-    return {"report": report, "current": current, "file": order.file and _FILES[order.file](report)}
+    file = order.file and _FILES[order.file](report)
+    return {"report": report, "current": current, "drawn": drawn, "file": file}
