@@ -45,7 +45,8 @@ def simulated_weeks(seconds, gap):
 
     @cache
     def library(level, tracker, blind=False):
-        scenes = (street(10 * level + seed, ARRIVALS[level], tracker, 10) for seed in range(4))
+        seeds = range(10 * level, 10 * level + (2 if blind else 10))
+        scenes = (street(seed, ARRIVALS[level], tracker, 10) for seed in seeds)
         return [clip for scene in scenes for clip in clips_of(scene, seconds, gap, blind=blind)]
 
     def week(trackers, blind_hour):

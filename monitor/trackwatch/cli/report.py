@@ -93,10 +93,8 @@ def _print(report: Mapping[str, Any], drawn: Sequence[float] | None) -> None:
             soft_wrap=True,
         )
     elif drawn and not any(fleet["requests"].values()):
-        out.print(
-            f"There are requests for other footage: try --since {drawn[0]:.0f} --until {drawn[1]:.0f}.",
-            soft_wrap=True,
-        )
+        options = f"--since {drawn[0]:.0f} --until {drawn[1]:.0f}"
+        out.print(f"There are requests for other footage: try {options}.", soft_wrap=True)
     else:
         out.print(
             "No score: only requested clips count. Start with `trackwatch labels request`.",

@@ -167,3 +167,9 @@ def test_half_an_answer_a_superseded_one_and_clips_for_drift_give_no_score(rig):
     found = week(rig)
     assert (found["estimated"], found["unanswered"]) == (None, 2)
     assert (found["requests"]["open"], found["requests"]["unusable"]) == (1, 1)
+
+
+def test_a_replay_that_runs_ahead_of_the_clock_is_in_the_last_week(rig):
+    rig.send(footage(12, start=NOW + 3600))
+    answer(rig, request(rig, 2))
+    assert week(rig)["estimated"]["HOTA"]["value"] == pytest.approx(1)

@@ -12,6 +12,7 @@ from trackwatch.labelling.evidence import Evidence
 from trackwatch.model.errors import InputError
 from trackwatch.model.survey import Period
 from trackwatch.scoring.report import Report, Reporter, Row
+from trackwatch.store import draws
 from trackwatch.web.fleet import Fleet
 
 # If the last week's scores take over _FREE seconds, they are reused for _REST times that long.
@@ -20,17 +21,26 @@ _FREE, _REST = 0.1, 50
 
 @contextmanager
 def reporter(
-    fleet: Fleet, period: Period, cameras: Sequence[str] = (), *, change: bool = True
+    fleet: Fleet,
+    since: float | None = None,
+    until: float | None = None,
+    cameras: Sequence[str] = (),
+    *,
+    change: bool = True,
 ) -> Iterator[Reporter]:
     """No cameras means all. Without `change`, the period before is taken to have no evidence."""
-    before = period.before if change else Period(period.since, period.since)
-    reach = Period(before.since, period.until)
     with fleet.store() as (catalog, results):
         known = [row.camera for row in catalog.cameras()]
         for name in sorted(set(cameras) - set(known)):
             some = ", ".join(map(repr, known[:20])) or "none"
             raise InputError(f"the monitor has no camera {name!r}; it has {some}")
         names = sorted(set(cameras)) or known
+        period = Period.of(since, until, time.time())
+        if until is None and (drawn := draws.extent(catalog, names)):
+            # A replay, or a clock that is fast, stamps footage ahead of the present.
+            period = Period(period.since, max(period.until, drawn[1]))
+        before = period.before if change else Period(period.since, period.since)
+        reach = Period(before.since, period.until)
         labels = {name: fleet.settings.camera(name).labels for name in names}
         yield Reporter(
             [Evidence(catalog, results, name, reach) for name in names], labels, period, before
@@ -45,7 +55,7 @@ def report(
             f"no camera has the label {by!r} in the settings; "
             + (f"they have {', '.join(labels)}" if labels else "see [cameras] in docs/settings.md")
         )
-    with reporter(fleet, Period.of(since, until, time.time()), cameras) as found:
+    with reporter(fleet, since, until, cameras) as found:
         return found.report(by)
 
 
@@ -78,10 +88,10 @@ class LastWeek:
         return self._rows
 
     def _renew(self) -> None:
-        began, rows, week = time.thread_time(), None, Period.of(None, None, time.time())
+        began, rows = time.thread_time(), None
         with (
             self._fleet.health.despite_damage(),
-            reporter(self._fleet, week, change=False) as found,
+            reporter(self._fleet, change=False) as found,
         ):
             labels = label_names(self._fleet)
             groups = [(label, row) for label in labels for row in found.groups(label) if row.name]

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import time
 from typing import Any, Literal
 
 import msgspec
@@ -52,7 +51,7 @@ def content(fleet: Fleet, request: Request) -> Content:
 
 
 def section(fleet: Fleet, camera: str, _: object) -> dict[str, Any]:
-    with reading.reporter(fleet, Period.of(None, None, time.time()), [camera]) as found:
+    with reading.reporter(fleet, cameras=[camera]) as found:
         row: Row = found.cameras()[0]
     return {"row": row, "plots": charts}
 
