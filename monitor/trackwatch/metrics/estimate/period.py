@@ -61,6 +61,8 @@ def period_scores(cameras: Sequence[Weighing]) -> Estimates:
     deviations, alone = _deviations(clips, camera)
     between, doubt, bend = _effects(deviations, totals, counts)
     spread = np.array(ASSUMED_SPREAD)
+    if all(each.clip.suspect for each in clips):  # which says nothing of the other footage
+        spread[:SWITCHES] = 1 / Z
     spread[SWITCHES] *= values[SWITCHES]
     between += (alone * spread) ** 2
 
@@ -106,8 +108,8 @@ def _effects(
 
 def _deviations(clips: Sequence[Weighted], camera: Ints) -> tuple[list[_Deviations], float]:
     """Also gives the share of the footage whose one clip has no other to be compared with."""
-    weights, sizes, ranks, suspect = np.array(
-        [(each.weight, each.clip.size, each.clip.rank, each.clip.suspect) for each in clips]
+    weights, sizes, ranks, apart = np.array(
+        [(each.weight, each.clip.size, each.clip.rank, each.apart) for each in clips]
     ).T
     shares = weights * sizes / (weights @ sizes)
     scale = np.sqrt(weights * (weights - 1))  # 0 for a clip that stands for itself alone
@@ -123,7 +125,7 @@ def _deviations(clips: Sequence[Weighted], camera: Ints) -> tuple[list[_Deviatio
 
     found: list[_Deviations] = []
     lone: list[int] = []
-    for own in by_camera(np.flatnonzero(sampled & (suspect == 0))):
+    for own in by_camera(np.flatnonzero(sampled & (apart == 0))):
         # A draw with enough clips is a sample by itself. The others are taken together.
         enough = np.bincount(draw[own])[draw[own]] >= _FEW
         found += [along_order(own[draw[own] == each]) for each in np.unique(draw[own[enough]])]
@@ -131,13 +133,13 @@ def _deviations(clips: Sequence[Weighted], camera: Ints) -> tuple[list[_Deviatio
             found.append(along_order(rest))
         else:
             lone += rest.tolist()
-    for own in by_camera(np.flatnonzero(sampled & (suspect == 1))):
+    for own in by_camera(np.flatnonzero(sampled & (apart == 1))):
         # Too few to compare: take the objects that the tracker missed to vary by a third.
         few = _Deviations(own, np.diag(scale[own] / 3), np.inf)
         found.append(few if len(own) < _FEW else along_order(own))
     if len(lone) > 1:  # taken for one sample, which counts the differences between cameras too
         return [*found, along_order(np.array(lone))], 0
-    return found, float(shares[lone].sum() / (shares[suspect == 0].sum() or 1))
+    return found, float(shares[lone].sum() / (shares[apart == 0].sum() or 1))
 
 
 def _along_order(shares: Floats, ranks: Floats) -> tuple[Floats, int]:

@@ -16,6 +16,7 @@ class Weighted(NamedTuple):
     totals: EstimateTotals
     weight: float  # the clips like it that it stands for, itself included
     draw: int  # the same for a camera's clips that were drawn together
+    apart: bool  # it stands for suspect footage only, as its draw has other clips for the rest
 
 
 class Weighing(NamedTuple):
@@ -72,8 +73,9 @@ def weigh(
             unchecked += max(0, usual - sum(found)) / (1 + len(found) ** 2)
         # Later draws left these clips out, so there they stand for themselves.
         weights += shares[index + 1 :, at].sum(0)
+        mixed = len(found) < len(clips)
         weighted += [
-            Weighted(clip, answers[clip.request], max(1.0, weight), index)
+            Weighted(clip, answers[clip.request], max(1.0, weight), index, clip.suspect and mixed)
             for clip, weight in zip(clips, weights.tolist(), strict=True)
         ]
     ends = edges[np.diff(covered, prepend=False, append=False)].tolist()

@@ -111,6 +111,13 @@ def test_silence_that_no_answer_covers_lowers_the_interval_and_says_why(day):
     assert found.mota.low < day.truth[0] < found.mota.value
 
 
+def test_one_blind_clip_does_not_pass_for_a_blind_day(day):
+    drawn = draw(day, 1, offset=0.99)
+    assert drawn[1][0].suspect
+    found = period_scores([day.weighted([drawn])]).hota
+    assert found.value == 0 < day.truth[2] < found.high
+
+
 def test_footage_without_objects_has_no_score(clips):
     empty = replace(clips[2][0], estimate=EstimateTotals())
     night = Population([empty] * 20)
