@@ -20,6 +20,7 @@ from rich.text import Text
 from trackwatch.cli.console import err, out, progress, warn
 from trackwatch.cli.remote import Http, ask, stream, when
 from trackwatch.formats.times import parse_time
+from trackwatch.labelling.requests.layout import MANIFEST, PRELABELS
 from trackwatch.model.errors import InputError
 from trackwatch.model.requests import REQUEST_ID
 from trackwatch.settings import DEFAULT_HTTP
@@ -143,10 +144,10 @@ def requests(
         print(msgspec.json.encode(listed).decode())
         return
     if found:
-        table = _table("request", "camera", "from", ">frames", "state")
+        table = _table("request", "camera", "from", ">frames", "for", "state")
         for each in found:
             cells = each["id"], each["camera"], when(each["start"]), str(each["frames"])
-            table.add_row(*map(Text, cells), _state(each))
+            table.add_row(*map(Text, cells), each["purpose"], _state(each))
         out.print(table)
     remarks: dict[str, list[str]] = {}
     for each in found:
@@ -198,14 +199,14 @@ def _print_plan(made: dict[str, Any], dry_run: bool) -> None:
 
 
 def _write_folders(http: str, wanted: list[dict[str, Any]], output: Path) -> None:
-    """Adds `folder` to each. One that is there already may hold labels, and is left alone."""
+    """Adds `folder` to each. One that has pictures already, or anything of the user's, stays."""
     notes: dict[str, list[str]] = {}
     with progress() as bar:
         for each in bar.track(wanted, description="Writing pictures"):
             if not REQUEST_ID.fullmatch(each["id"]):
                 raise InputError(f"the monitor sent {each['id']!r}, which is not a request's id")
             folder = output / each["id"]
-            if not folder.exists():
+            if {path.name for path in folder.glob("*")} <= {MANIFEST, PRELABELS}:
                 try:
                     each.update(_download(http, each["id"], folder))
                 except (OSError, InputError) as error:
@@ -231,6 +232,7 @@ def _download(http: str, request: str, folder: Path) -> Any:
                 raise InputError(f"the monitor sent a file outside the folder, {name!r}")
             path.parent.mkdir(parents=True, exist_ok=True)
             path.write_bytes(base64.b64decode(data))
+        shutil.rmtree(folder, ignore_errors=True)
         draft.rename(folder)
     finally:
         shutil.rmtree(draft, ignore_errors=True)
@@ -254,10 +256,8 @@ def _some(ids: list[str]) -> str:
 
 
 def _state(request: dict[str, Any]) -> str:
-    state: str = request["state"] + (" (drift)" if request["purpose"] == "drift" else "")
-    if request["state"] != "open":
-        return state
-    return f"{state}, {_span(request['expires'] - time.time())} left"
+    state: str = request["state"]
+    return f"open, {_span(request['expires'] - time.time())} left" if state == "open" else state
 
 
 def _table(*headings: str) -> Table:

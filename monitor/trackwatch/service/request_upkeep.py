@@ -12,12 +12,12 @@ from trackwatch.formats import Task
 from trackwatch.labelling import choosing
 from trackwatch.labelling.plan import Budget
 from trackwatch.labelling.requests import making
-from trackwatch.labelling.requests.folders import Folders
 from trackwatch.labelling.requests.making import DAY
 from trackwatch.labelling.requests.studio_client import StudioClient, StudioError
-from trackwatch.labelling.requests.studio_sync import StudioSync
 from trackwatch.model.errors import InputError
 from trackwatch.model.requests import LabelRequest
+from trackwatch.service.request_folders import Folders
+from trackwatch.service.studio_sync import StudioSync
 from trackwatch.service.taking_back import TAKEN, take_task
 from trackwatch.settings import Settings
 from trackwatch.store import requests

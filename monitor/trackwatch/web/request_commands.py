@@ -26,7 +26,7 @@ from trackwatch.store.catalog import Catalog
 from trackwatch.web.commands import command
 from trackwatch.web.fleet import Fleet
 
-SCORING_SECONDS = 60  # to wait for imported clips' scores; they are stored either way
+SCORING_SECONDS = 30  # to wait for imported clips' scores; they are stored either way
 
 
 @dataclass(frozen=True)
@@ -178,7 +178,9 @@ def _drift_plan(fleet: Fleet, catalog: Catalog, budget: Budget, now: float) -> P
         suspected = state.report is not None and state.report.drift and not confirmed
         if name in budget.cameras or (suspected and not budget.cameras):
             baseline = summary is not None and bool(summary.baseline)
-            plans.append(making.drift_plan(catalog, fleet.settings, budget, name, baseline, now))
+            onset = state.report.onset if state.report else None
+            about = catalog, fleet.settings, budget, name, now
+            plans.append(making.drift_plan(*about, onset=onset, baseline=baseline))
     return Plan(plans)
 
 

@@ -139,7 +139,7 @@ def test_frames_without_a_picture_are_left_out_and_the_rest_keep_their_place(sta
     numbers = numbers_in(folder)
     assert 3 <= len(numbers) < 5
     assert list(map(number_in, decoded(folder / "video.mp4")[1])) == numbers
-    assert "have no picture and are left out" in monitor.labels("requests")
+    assert "of its 5 frames are left out" in monitor.labels("requests")
     label(folder)
     monitor.labels("import", folder)
     assert monitor.states() == {folder.name: "answered"}

@@ -8,6 +8,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from trackwatch.drift import Onset
 from trackwatch.labelling import choosing
 from trackwatch.labelling.plan import Budget, CameraPlan, Plan
 from trackwatch.labelling.requests.prelabels import unchanged_share
@@ -70,7 +71,14 @@ def make(
 
 
 def drift_plan(
-    catalog: Catalog, settings: Settings, budget: Budget, camera: str, baseline: bool, now: float
+    catalog: Catalog,
+    settings: Settings,
+    budget: Budget,
+    camera: str,
+    now: float,
+    *,
+    onset: Onset | None,
+    baseline: bool,
 ) -> CameraPlan:
     """Clips of the newest footage, and without a `baseline` as many of the earliest.
 
@@ -84,12 +92,15 @@ def drift_plan(
     )
     until = runs[-1].last_frame_time if budget.until is None else budget.until
     since = until - max(SUSPECT_SECONDS, wanted * budget.seconds)
+    # Clips from before the drift began would clear it wrongly.
+    since = max(since, onset.time) if onset and onset.time < until else since
     since = since if budget.since is None else budget.since
     periods = [(since, until, "recent footage, to check for drift")]
     earliest = min(max(run.first_time, run.expired_time) for run in runs)
-    if not baseline and earliest < since:
-        healthy = earliest + min(DAY, max((since - earliest) / 2, wanted * budget.seconds))
-        periods.append((earliest, min(healthy, since), "early footage, to compare with"))
+    began = min(since, onset.earliest) if onset else since
+    if not baseline and earliest < began:
+        healthy = earliest + min(DAY, max((began - earliest) / 2, wanted * budget.seconds))
+        periods.append((earliest, min(healthy, began), "early footage, to compare with"))
     seconds, choices = 0.0, []
     for start, end, reason in periods:
         part = replace(budget, clips=wanted, cameras=(camera,), since=start, until=end)

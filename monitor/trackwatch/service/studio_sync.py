@@ -11,7 +11,6 @@ from datetime import UTC, datetime
 from typing import Any
 
 from trackwatch.formats import Task, studio_tasks
-from trackwatch.labelling.requests.folders import Folders
 from trackwatch.labelling.requests.layout import VIDEO
 from trackwatch.labelling.requests.prelabels import as_regions
 from trackwatch.labelling.requests.studio_client import (
@@ -22,6 +21,7 @@ from trackwatch.labelling.requests.studio_client import (
 )
 from trackwatch.model.errors import InputError
 from trackwatch.model.requests import LabelRequest
+from trackwatch.service.request_folders import Folders
 from trackwatch.store import requests
 from trackwatch.store.catalog import Catalog
 from trackwatch.store.requests import StudioTask

@@ -2,11 +2,14 @@
 
 from __future__ import annotations
 
+import asyncio
 import shutil
 import threading
 import time
 from collections.abc import Container
+from contextlib import closing
 from dataclasses import replace
+from functools import cache, partial
 from pathlib import Path
 
 from trackwatch.labelling.requests.layout import VIDEO, write_pictures, write_texts
@@ -16,13 +19,13 @@ from trackwatch.model.errors import InputError
 from trackwatch.model.frames import Frames
 from trackwatch.model.requests import LabelRequest
 from trackwatch.model.stream import Stream
+from trackwatch.rendering.render_worker import PATIENCE, NotDrawn, in_process
 from trackwatch.settings import Settings
 from trackwatch.store import requests
 from trackwatch.store.catalog import Catalog
-from trackwatch_overlays import VideoError
 
 RECORDER_DELAY = 3600  # seconds for which video may be in a file that is still being written
-NO_RECORDING = "no pictures, as its camera has no `recording` in the settings"
+SLOWEST = 5  # seconds of decoding for each of video, beyond which the work counts as hung
 
 
 class Folders:
@@ -48,7 +51,7 @@ class Folders:
             if not self.has_pictures(request := require(catalog, id_)):
                 try:
                     self._make(catalog, request, draft, can_wait)
-                except (OSError, VideoError) as error:
+                except (OSError, NotDrawn) as error:
                     raise InputError(f"the monitor cannot write its pictures: {error}") from error
                 finally:
                     shutil.rmtree(draft, ignore_errors=True)
@@ -73,18 +76,17 @@ class Folders:
     def _make(self, catalog: Catalog, request: LabelRequest, draft: Path, can_wait: bool) -> None:
         _empty(draft)
         tracks = requests.tracks(catalog, request.id)
-        shown, notice = self._write_pictures(catalog, request, tracks, draft)
+        shown, note = self._pictures(request, tracks, draft)
         lacking = len(tracks) - len(shown)
         # Pictures are numbered through, so none may drop out once somebody may have the folder.
         pictures = not lacking or (request.pictures is None and lacking <= len(tracks) / 2)
         recent = request.end > time.time() - RECORDER_DELAY
         if can_wait and recent and tracks.numbers[-1] not in shown.numbers:
             pictures = False
-        note = notice or ""
-        if lacking and note != NO_RECORDING:
-            dropped = f"{lacking} of its {len(tracks)} frames have no picture and are left out"
-            note = f"{dropped if pictures else 'no pictures'}: {notice}"
-        requests.set_note(catalog, request.id, note.removesuffix("."))
+        if lacking:
+            dropped = f"{lacking} of its {len(tracks)} frames are left out"
+            note = f"{dropped if pictures else 'it has no pictures'}: {note}"
+        requests.set_note(catalog, request.id, note)
         if can_wait and not pictures:
             return
         if not pictures:
@@ -97,18 +99,33 @@ class Folders:
         shutil.rmtree(self.path(request), ignore_errors=True)
         draft.rename(self.path(request))
 
-    def _write_pictures(
-        self, catalog: Catalog, request: LabelRequest, tracks: Frames, folder: Path
-    ) -> tuple[Frames, str | None]:
-        """The frames that have one, and what there is to say about them."""
+    def _pictures(self, request: LabelRequest, tracks: Frames, folder: Path) -> tuple[Frames, str]:
+        """The frames that got one, and what there is to say about them."""
         if self._settings.camera(request.camera).recording is None:
-            return Frames.empty(), NO_RECORDING
+            return Frames.empty(), "its camera has no recording in the settings"
+        work = partial(_write_pictures, self._settings, request, tracks, folder.absolute())
+        seconds = PATIENCE + SLOWEST * (request.end - request.start)
+        return asyncio.run_coroutine_threadsafe(in_process(work, seconds), _event_loop()).result()
+
+
+def _write_pictures(
+    settings: Settings, request: LabelRequest, tracks: Frames, folder: Path
+) -> tuple[Frames, str]:
+    from trackwatch.recordings.seen import pictures_seen  # loads the video libraries
+
+    with closing(Catalog(settings.data)) as catalog:
         if (run := catalog.run_named(Stream(request.camera), request.run)) is None:
             return Frames.empty(), "its tracks have expired"
-        from trackwatch.recordings.seen import pictures_seen  # loads the video libraries
+        seen = pictures_seen(catalog, settings, run, tracks)
+    return write_pictures(folder, request.id, seen.images(), tracks), seen.notice or ""
 
-        seen = pictures_seen(catalog, self._settings, run, tracks)
-        return write_pictures(folder, request.id, seen.images(), tracks), seen.notice
+
+@cache
+def _event_loop() -> asyncio.AbstractEventLoop:
+    """A loop keeps its drawing process between jobs, and starting one takes a second."""
+    loop = asyncio.new_event_loop()
+    threading.Thread(target=loop.run_forever, daemon=True).start()
+    return loop
 
 
 def _empty(folder: Path) -> None:
