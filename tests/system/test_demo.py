@@ -21,6 +21,11 @@ def test_one_camera_drifts_and_a_video_is_left(tmp_path):
     assert re.fullmatch(r"v1\.5( +\d+ \d+–\d+){4} +DRIFT +DRIFT", rows["market"]), output
     for camera in "plaza", "station":
         assert re.fullmatch(r"v1\.4( +\d+ \d+–\d+){4} +no +no", rows[camera]), output
+    assert re.search(r"market, v1\.6 scores \+\d+ HOTA \(\+\d+ to", output), output
+    assert "12 tasks: 12 imported" in output
+    assert re.search(r"HOTA of all cameras' footage: \d+ \(\d+–\d+\)", output), output
+    assert "market" in (folder / "report.html").read_text()
+    assert list(folder.glob("requests/*/img1/000005.jpg"))
     with av.open(folder / "overlay.mp4") as video:
         assert video.streams.video[0].frames == 200
     assert (folder / "notes.txt").read_text() == "mine"

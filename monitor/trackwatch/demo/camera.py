@@ -21,6 +21,7 @@ class Simulation:
     people: list[Person]
     truth: Frames  # of every frame
     tracks: Frames
+    shadow: Frames | None = None  # the tracks of a tracker that is on trial
 
     @property
     def labels(self) -> Frames:
@@ -33,12 +34,16 @@ class Simulation:
 
 
 class Camera:
-    """`start` is the capture time of frame 1. Replace `tracker` to restart or upgrade it."""
+    """`start` is the capture time of frame 1. Replace `tracker` to restart or upgrade it.
+
+    A `shadow` tracker gets the same detections.
+    """
 
     def __init__(self, place: Place, start: float = 0) -> None:
         self.place = place
         self.start = start
         self.tracker = Tracker(GOOD)
+        self.shadow: Tracker | None = None
         self._filmed = 0
         self._crowd = Crowd(place)
         self._random = np.random.default_rng([place.seed, 1])
@@ -49,7 +54,8 @@ class Camera:
         self._filmed += len(numbers)
         people = self._crowd.people(int(numbers[0]), self._filmed)
         truth = truth_of(people, self.place, numbers)
-        tracks = self.tracker.follow(detect(truth, self._random))
+        detections = detect(truth, self._random)
         times, size = self.start + (numbers - 1) / FPS, (WIDTH, HEIGHT)
-        truth, tracks = (replace(frames, times=times, size=size) for frames in (truth, tracks))
-        return Simulation(self.place, people, truth, tracks)
+        tracks = [each.follow(detections) for each in (self.tracker, self.shadow) if each]
+        timed = [replace(frames, times=times, size=size) for frames in (truth, *tracks)]
+        return Simulation(self.place, people, *timed)

@@ -13,12 +13,13 @@ from trackwatch.model.errors import InputError
 FOLDER = Path("trackwatch-demo")
 DATA, RECORDINGS = FOLDER / "data", FOLDER / "recordings"
 SETTINGS, LOG, OVERLAY = FOLDER / "settings.toml", FOLDER / "monitor.log", FOLDER / "overlay.mp4"
-_OWN = DATA, RECORDINGS, SETTINGS, LOG, OVERLAY
+REQUESTS, REPORT = FOLDER / "requests", FOLDER / "report.html"
+_OWN = DATA, RECORDINGS, SETTINGS, LOG, OVERLAY, REQUESTS, REPORT
 _MARK = FOLDER / ".made-by-trackwatch-demo"
 
 
 @contextmanager
-def claimed() -> Iterator[None]:
+def locked() -> Iterator[None]:
     """Hold the folder, cleared of what an earlier demo left there and of nothing else."""
     with ExitStack() as stack:
         try:

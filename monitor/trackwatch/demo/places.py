@@ -85,3 +85,4 @@ PLACES = (
         signs=(Sign(-4.2, 14.5), Sign(2.4, 12.0)),
     ),
 )
+UPGRADED = PLACES[1]  # where the tracker is replaced by a worse one

@@ -19,6 +19,7 @@ class Version:
 
 GOOD = Version("v1.4", patience=18, overlap=0.2)
 HASTY = Version("v1.5", patience=5, overlap=0.3)
+MENDED = Version("v1.6", patience=24, overlap=0.2)
 
 
 def detect(truth: Frames, random: np.random.Generator) -> Frames:

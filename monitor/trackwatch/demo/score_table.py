@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 import time
+from collections.abc import Iterator
 from typing import Self
 
 from prometheus_client.parser import text_string_to_metric_families
@@ -19,10 +20,10 @@ from trackwatch.demo.places import PLACES
 
 READ_EVERY = 0.7  # seconds
 PRINT_EVERY = 10.0  # when the output is not a terminal, and so cannot be redrawn
-_VERDICTS = {None: ("–", "dim"), 0.0: ("no", "green"), 1.0: ("DRIFT", "bold red")}
+_JUDGEMENTS = {None: ("–", "dim"), 0.0: ("no", "green"), 1.0: ("DRIFT", "bold red")}
 
 
-class Board:
+class ScoreTable:
     def __init__(self, http: str, console: Console) -> None:
         self._status, self._end = "", math.inf
         self._http, self._console = http, console
@@ -44,12 +45,15 @@ class Board:
         """Say what is going on, and count down to `end` on the monotonic clock."""
         self._status, self._end = status, end
 
+    def read(self) -> None:
+        if (text := fetch(self._http, "/metrics")) is not None:
+            self._samples = [s for f in text_string_to_metric_families(text) for s in f.samples]
+
     def refresh(self) -> None:
         """Cheap enough to call at any time."""
         if time.monotonic() < self._next_read:
             return
-        if (text := fetch(self._http, "/metrics")) is not None:
-            self._samples = [s for f in text_string_to_metric_families(text) for s in f.samples]
+        self.read()
         self._next_read = time.monotonic() + READ_EVERY
         left = max(0, self._end - time.monotonic())
         countdown = f" {left:.0f} s left." if left < math.inf else ""
@@ -71,7 +75,7 @@ class Board:
     def _scored(self) -> bool:
         return bool(self._series("hota_estimate"))
 
-    def _table(self) -> Table:
+    def _table(self) -> Group:
         table = Table(box=box.SIMPLE_HEAD, collapse_padding=True, pad_edge=False)
         table.add_column("\ncamera", style="bold")
         for heading in "\ntracker", "\nMOTA", "\nHOTA", "\nIDF1", "baseline\nIDF1":
@@ -88,9 +92,18 @@ class Board:
                 "".join(sample.labels["tracker"] for sample in versions),
                 *(self._estimate(score, camera, "recent") for score in ("mota", "hota", "idf1")),
                 self._estimate("idf1", camera, "baseline"),
-                *(Text(*_VERDICTS[verdict]) for verdict in drift),
+                *(Text(*_JUDGEMENTS[judgement]) for judgement in drift),
             )
-        return table
+        return Group(table, *self._shadows())
+
+    def _shadows(self) -> Iterator[Text]:
+        for sample in self._series("shadow_difference", score="hota"):
+            ends = (self.value(f"shadow_difference_{e}", **sample.labels) for e in ("low", "high"))
+            interval = " to ".join(f"{100 * (end or 0):+.0f}" for end in ends)
+            yield Text(
+                f"On trial at {sample.labels['camera']}, {sample.labels['shadow']} scores "
+                f"{100 * sample.value:+.0f} HOTA ({interval}) against production.\n"
+            )
 
     def _estimate(self, score: str, camera: str, window: str) -> Text:
         value, low, high = (

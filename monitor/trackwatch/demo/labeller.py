@@ -1,0 +1,71 @@
+"""The way from footage to a report, by the real commands, with a labeller who knows the truth."""
+
+from __future__ import annotations
+
+import shlex
+import subprocess
+import sys
+from collections.abc import Callable, Mapping
+from pathlib import Path
+from typing import Any
+
+import msgspec
+
+from trackwatch.demo.folder import REPORT, REQUESTS
+from trackwatch.formats import mot_text
+from trackwatch.labelling.requests.layout import MANIFEST
+from trackwatch.model.errors import InputError
+from trackwatch.model.frames import Frames
+
+CLIPS, CLIP_SECONDS = 12, 10
+
+
+class Labeller:
+    """`say` is given each command, and what came of it."""
+
+    def __init__(self, http: str, say: Callable[[str], None]) -> None:
+        self._http, self._say = http, say
+        self._requests: list[dict[str, Any]] = []
+
+    def request(self) -> None:
+        budget = "--clips", CLIPS, "--seconds", CLIP_SECONDS
+        requested = self._run("labels", "request", *budget, "--output", REQUESTS)
+        self._say(f"  {requested['message']}")
+        self._requests = requested["requests"]
+
+    def is_requested(self, camera: str, time: float) -> bool:
+        return any(r["camera"] == camera and r["start"] <= time <= r["end"] for r in self._requests)
+
+    def answer(self, truth: Mapping[str, Frames]) -> None:
+        """`truth` is by camera."""
+        for request in self._requests:
+            _label(Path(request["folder"]), truth[request["camera"]])
+        self._say("  A simulated labeller has put a gt.txt in each folder.")
+        self._say(f"  {self._run('labels', 'import', REQUESTS)['message']}")
+        fleet = self._run("report", "--output", REPORT)["fleet"]["estimated"]
+        if hota := fleet and fleet.get("HOTA"):
+            value, low, high = (100 * hota[name] for name in ("value", "low", "high"))
+            self._say(f"  HOTA of all cameras' footage: {value:.0f} ({low:.0f}–{high:.0f}).")
+
+    def leave_one_open(self, camera: str, since: int, until: int) -> None:
+        """Of footage that has video, for the reader to look at."""
+        clip = "--camera", camera, "--since", since, "--until", until, "--clips", 1
+        self._run(
+            "labels", "request", "--drift", *clip, "--seconds", CLIP_SECONDS, "--output", REQUESTS
+        )
+        self._say("  That one is left open, with its pictures.")
+
+    def _run(self, *arguments: object) -> Any:
+        words = [*map(str, arguments)]
+        self._say(f"$ trackwatch {shlex.join(words)}")
+        command = [sys.executable, "-P", "-m", "trackwatch", *words, "--json", "--http", self._http]
+        done = subprocess.run(command, stdin=subprocess.DEVNULL, capture_output=True, text=True)
+        if done.returncode:
+            raise InputError(f"`trackwatch {shlex.join(words)}` failed: {done.stderr.strip()}")
+        return msgspec.json.decode(done.stdout)
+
+
+def _label(folder: Path, truth: Frames) -> None:
+    frames = msgspec.json.decode((folder / MANIFEST).read_bytes())["frames"]
+    labels = truth.only([frame["frame"] for frame in frames])
+    (folder / "gt.txt").write_text(mot_text(labels, "labels", renumber=True))

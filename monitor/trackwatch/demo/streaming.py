@@ -1,0 +1,145 @@
+"""Streams the demo's cameras: minutes of the past at full speed, one bad upgrade, and then live."""
+
+from __future__ import annotations
+
+import heapq
+import math
+import time
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import Executor, Future, wait
+from typing import Any
+
+from msgspec.structs import replace
+
+from trackwatch.client.delivery import Delivery
+from trackwatch.client.messages import Labels, Tracks
+from trackwatch.demo.camera import Camera, Simulation
+from trackwatch.demo.labeller import Labeller
+from trackwatch.demo.places import FPS, PLACES, UPGRADED
+from trackwatch.demo.score_table import ScoreTable
+from trackwatch.demo.tracker import HASTY, MENDED, Tracker, Version
+from trackwatch.demo.video import record, record_with_overlay
+from trackwatch.model.frames import Frames
+from trackwatch.model.playback import Playback
+
+GOOD_MINUTES, BAD_MINUTES = 8, 4
+PAST_SECONDS = 60 * (GOOD_MINUTES + BAD_MINUTES)
+BATCH_SECONDS = 20  # of the past, streamed at once. The upgraded camera's last becomes the overlay.
+SEGMENT_SECONDS = 5  # of live video. Its labels are sent when it is over.
+TIMEOUT_SECONDS = 120  # for a monitor that is running but does not answer
+
+
+class Streamer:
+    """`check` is called often, and raises if there is a reason to stop."""
+
+    def __init__(
+        self, delivery: Delivery, table: ScoreTable, workers: Executor, check: Callable[[], None]
+    ) -> None:
+        self._delivery, self._table, self._workers, self._check = delivery, table, workers, check
+        self._start = int(time.time()) - PAST_SECONDS
+        self._cameras = [Camera(place, self._start) for place in PLACES]
+        self._unsent_labels: list[Labels] = []
+        self._jobs: list[Future[None]] = []
+
+    def past(self, labeller: Labeller) -> None:
+        """Then has clips requested. The overlay and the labeller work on while the demo is live."""
+        upgraded, batches = PLACES.index(UPGRADED), []
+        for second in range(0, PAST_SECONDS, BATCH_SECONDS):
+            if second == 60 * GOOD_MINUTES:
+                self._cameras[upgraded].tracker = Tracker(HASTY)
+                self._cameras[upgraded].shadow = Tracker(MENDED)
+            minutes = f"{second // 60 + 1} of {PAST_SECONDS // 60}"
+            self._table.announce(f"Streaming the past: minute {minutes}")
+            batches.append([camera.film(BATCH_SECONDS) for camera in self._cameras])
+            self._stream(batches[-1])
+        title, now = f"{UPGRADED.name} ({HASTY.name})", self._start + PAST_SECONDS
+        overlay = self._workers.submit(record_with_overlay, batches[-1][upgraded], title)
+        self._delivery.finish(TIMEOUT_SECONDS)
+        self._table.announce("Choosing clips to label")
+        self._await([self._workers.submit(labeller.request)])
+        # The requested clips get labels of their own, and no footage is to be labelled twice.
+        self._unsent_labels = [
+            message
+            for message in self._unsent_labels
+            if not labeller.is_requested(
+                message.camera, self._start + ((message.frame or 0) - 1) / FPS
+            )
+        ]
+        self._send_labels()
+        self._delivery.finish(TIMEOUT_SECONDS)
+        truth = {
+            place.name: Frames.concat([batch[index].truth for batch in batches])
+            for index, place in enumerate(PLACES)
+        }
+
+        def label() -> None:
+            labeller.answer(truth)
+            overlay.result()  # which records the video of the last batch
+            labeller.leave_one_open(UPGRADED.name, now - BATCH_SECONDS, now)
+
+        self._jobs = [overlay, self._workers.submit(label)]
+
+    def live(self, seconds: float) -> None:
+        """First catches up with the clock, which went on while the past was streamed."""
+        end = time.monotonic() + seconds
+        self._table.announce("Live. Ctrl-C stops it.", end)
+        while time.monotonic() < end:
+            footage = [camera.film(SEGMENT_SECONDS) for camera in self._cameras]
+            videos = [self._workers.submit(record, each) for each in footage]
+            self._stream(footage, end)
+            self._send_labels()
+            self._await([*videos, *(job for job in self._jobs if job.done())])
+
+    def finish(self) -> None:
+        """Wait for the overlay, the labeller, and the monitor's scores of the last labels."""
+        self._table.announce("Finishing")
+        self._delivery.finish(TIMEOUT_SECONDS)
+        self._await(self._jobs)
+        deadline = time.monotonic() + TIMEOUT_SECONDS
+        self._table.read()
+        while self._table.value("scoring_lag_seconds") and time.monotonic() < deadline:
+            self._pause(0.1)
+        self._table.read()  # that scrape read the scores before it read the lag
+
+    def _stream(self, footage: Sequence[Simulation], end: float = math.inf) -> None:
+        """Send these frames, none before its capture time, and keep their labels for later."""
+        filmed = list(zip(self._cameras, footage, strict=True))
+        streams = [stream for pair in filmed for stream in self._tracks(*pair)]
+        for message in heapq.merge(*streams, key=lambda message: message.frame):
+            if (early := (message.time or 0) - time.time()) > 0:
+                self._pause(early)
+            self._delivery.put(message, TIMEOUT_SECONDS)
+            if time.monotonic() > end and message.camera == PLACES[-1].name:
+                break
+        for camera, each in filmed:
+            playback = self._playback(camera, camera.tracker.version)
+            self._unsent_labels += playback.labels(each.labels.between(0, message.frame))
+        self._pause(0)
+
+    def _tracks(self, camera: Camera, footage: Simulation) -> Iterator[Iterator[Tracks]]:
+        yield self._playback(camera, camera.tracker.version).tracks(footage.tracks)
+        if camera.shadow and footage.shadow:
+            messages = self._playback(camera, version := camera.shadow.version).tracks(
+                footage.shadow
+            )
+            yield (replace(message, shadow=version.name) for message in messages)
+
+    def _playback(self, camera: Camera, version: Version) -> Playback:
+        run = version.name  # an upgrade restarts the tracker
+        return Playback(camera.place.name, run, "simulated", version.name, FPS, self._start)
+
+    def _send_labels(self) -> None:
+        for message in self._unsent_labels:
+            self._delivery.put(message, TIMEOUT_SECONDS)
+        self._unsent_labels.clear()
+
+    def _await(self, jobs: Sequence[Future[Any]]) -> None:
+        while wait(jobs, timeout=0.1).not_done:
+            self._pause(0)
+        for job in jobs:
+            job.result()
+
+    def _pause(self, seconds: float) -> None:
+        time.sleep(seconds)
+        self._check()
+        self._table.refresh()
