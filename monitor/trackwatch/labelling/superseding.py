@@ -10,6 +10,7 @@ from trackwatch.model.stream import Stream
 from trackwatch.store import clips, cuts, joins
 from trackwatch.store.catalog import Catalog
 from trackwatch.store.clips import Clip
+from trackwatch.store.cuts import Cut
 from trackwatch.store.joins import LAST_FRAME, ClipInRun
 from trackwatch.store.results import Results
 
@@ -18,6 +19,17 @@ class Span(NamedTuple):
     run: int
     first: int
     last: int
+
+
+def superseding_cuts(
+    catalog: Catalog, results: Results, where: ClipInRun, first: int, last: int
+) -> list[Cut]:
+    """Those of newer clips that take this one's place in some frames, in order of frame."""
+    return [
+        cut
+        for cut in cuts.of_newer_clips(results, where, first, last)
+        if (clip := clips.get(catalog, cut.clip_id)) is None or clip.supersedes
+    ]
 
 
 def spans_of(results: Results, clip: Clip) -> list[Span]:
@@ -35,7 +47,7 @@ def supersedes(
 ) -> dict[str, int]:
     """For each older clip, how many of its labelled frames lie in these spans of `clip`."""
     counts = Counter[str]()
-    for run, first, last in spans:
+    for run, first, last in spans if clip.supersedes else ():
         where = ClipInRun(clip.id, run, Stream(clip.camera))
         for older in joins.older_clips(results, where, first, last):
             if (other := clips.get(catalog, older.clip_id)) and other.name != clip.name:
@@ -53,7 +65,7 @@ def superseded_by(
             continue
         first = joins.neighbour(results, where, -1, 1) or 0
         last = joins.neighbour(results, where, LAST_FRAME, -1) or 0
-        for cut in cuts.of_newer_clips(results, where, first, last):
+        for cut in superseding_cuts(catalog, results, where, first, last):
             if newer := clips.get(catalog, cut.clip_id):
                 hidden = joins.joined(results, where.run, clip.id, cut.first_frame, cut.reach)
                 counts[newer.name] += len(hidden)

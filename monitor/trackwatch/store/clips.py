@@ -18,6 +18,11 @@ class Clip(NamedTuple):
     misplaced: str | None
     accepted: bool
 
+    @property
+    def supersedes(self) -> bool:
+        """Labels that are known to be of other footage take no older clip's place."""
+        return self.accepted or not self.misplaced
+
 
 _LIVE = f"SELECT {', '.join(Clip._fields)} FROM clips WHERE state = 'live'"
 
@@ -73,7 +78,7 @@ def remove(catalog: Catalog, clip: Clip) -> None:
 
 def accept(catalog: Catalog, clip: Clip, accepted: bool) -> None:
     catalog.db.run("UPDATE clips SET accepted = ? WHERE id = ?", accepted, clip.id)
-    changes.clip_changed(catalog, clip.id)
+    _note_changed(catalog, clip)
 
 
 def note_rewritten(catalog: Catalog, clip: Clip) -> None:
@@ -83,8 +88,15 @@ def note_rewritten(catalog: Catalog, clip: Clip) -> None:
         " WHERE id = ?",
         clip.id,
     )
-    changes.clip_changed(catalog, clip.id)
+    _note_changed(catalog, clip)
     expiry.reconsider(catalog, clip.camera)
+
+
+def _note_changed(catalog: Catalog, clip: Clip) -> None:
+    if clip.misplaced:  # whether it supersedes others may have changed too
+        changes.camera_changed(catalog, clip.camera)
+    else:
+        changes.clip_changed(catalog, clip.id)
 
 
 def purge(catalog: Catalog, drafted_before: float, most: int) -> bool:
