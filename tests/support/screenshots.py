@@ -11,12 +11,13 @@ from tests.support.processes import TRACKWATCH, free_port, wait_for
 from tests.support.review import Client, chromium
 
 IMAGES = ROOT / "docs" / "images"
-LOADED = "Promise.all([...document.images].map(i => (i.loading = 'eager', i.decode())))"
+STILLS = """Promise.all([...document.querySelectorAll('svg image')].map(
+    still => Object.assign(new Image(), {src: still.getAttribute('href')}).decode()))"""
 
 
 def shot(page, height=None):
     """Down to this height, or to the end of the content."""
-    page.evaluate(LOADED)
+    page.evaluate(STILLS)
     height = height or page.evaluate(
         "document.querySelector('main').getBoundingClientRect().bottom"
     )
@@ -61,7 +62,7 @@ def photograph(site):
         next(steps)
         save(shot(page), "fleet")
         next(steps)
-        row = page.locator(".switches li").first.bounding_box()
+        row = page.locator(".maps").first.bounding_box()
         save(shot(page, row["y"] + row["height"] + 10), "camera")
         next(steps)
         save(shot(page), "switch")
