@@ -99,16 +99,20 @@ def unseen_objects(times: Floats, objects: Floats, history: Mapping[int, float])
 
 
 def _around(blocks: Ints, known: Ints, means: Floats) -> Floats:
-    """The objects in the nearest blocks that are not silent. Traffic dies down into a night, while
-    blindness sets in at once. A long silence counts for less, as the site may simply be closed."""
+    """The objects in the busier of the nearest blocks that are not silent.
+
+    Traffic dies down into a night, while blindness sets in at once. A long silence counts for
+    less, as the site may simply be closed.
+    """
     if not means.any():
         return np.zeros(blocks.shape)
     order = known.argsort()
     busy = order[means[order] > BLIND_SHARE * means.mean()]
     edges = np.concatenate([[known.min() - 1], known[busy], [known.max() + 1]])
-    silence = np.diff(edges)[known[busy].searchsorted(blocks)]
-    level: Floats = np.interp(blocks, known[busy], means[busy])
-    return level * np.minimum(1, _LONG_SILENCE / silence)
+    after = known[busy].searchsorted(blocks)
+    levels = np.concatenate([[0], means[busy], [0]])
+    level: Floats = np.maximum(levels[after], levels[after + 1])
+    return level * np.minimum(1, _LONG_SILENCE / np.diff(edges)[after])
 
 
 def frames_to_label(times: Floats, gap: float) -> Ints:

@@ -39,7 +39,7 @@ def choose(
     chance.shuffle(cameras)  # to break ties
     clips = budget.clips or max(len(cameras), LEAST_DEFAULT_CLIPS)
     choosers = {name: _Chooser(catalog, settings, budget, name, now, for_drift) for name in cameras}
-    waiting = Counter(request.camera for request in requests.still_open(catalog))
+    waiting = Counter(r.camera for r in requests.still_open(catalog) if r.purpose == "survey")
     with closing(Results(catalog.folder)) as results, results.snapshot():
         needs = [
             replace(chooser.need(results, clips, now), waiting=waiting[name])

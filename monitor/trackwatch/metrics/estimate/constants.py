@@ -53,7 +53,7 @@ FITTED = Constants()
 LASTING_BIAS = 1.0, 0.6, 0.75, 1.0, 0.5, 0.9
 # The standard deviation between clips that is assumed when there is only one: that between
 # unrelated videos. The last is a share of the rate of switches.
-ASSUMED_SPREAD = 0.2, 0.16, 0.16, 0.16, 0.2, 1.0
+ASSUMED_SPREAD = 0.2, 0.16, 0.16, 0.16, 0.2, 2.0
 
 # Log-odds that a switch happened in a frame, for each unit of the cues in moment.py, in their order
 CUE_WEIGHTS = 1.6, 0.5, 3.3, 2.2, 2.1, -2.7, -8.4

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
@@ -39,11 +40,9 @@ def weigh(
     known size of its footage in the period, which makes up for unanswered requests and for a draw
     that the period cuts. A draw without an answer in the period stands for nothing.
     """
-    answered = [
-        (draw, clips)
-        for draw, every in draws
-        if (clips := [c for c in every if c.request in answers and since <= c.middle < until])
-    ]
+    asked = [(draw, [c for c in clips if since <= c.middle < until]) for draw, clips in draws]
+    asked = [(draw, clips) for draw, clips in asked if any(c.request in answers for c in clips)]
+    answered = [(draw, [c for c in clips if c.request in answers]) for draw, clips in asked]
     if not answered:
         return Weighing([], [])
     spans = np.array([(max(d.since, since), min(d.until, until)) for d, _ in answered])
@@ -59,7 +58,7 @@ def weigh(
     for index, (draw, clips) in enumerate(answered):
         at = (edges.searchsorted([c.middle for c in clips], "right") - 1).clip(0, len(edges) - 2)
         chances, sizes = np.array([(c.chance, c.size) for c in clips]).T
-        weights = shares[index, at] / chances
+        weights = shares[index, at] / chances * _making_up(asked[index][1], clips)
         whole = shares[index] @ np.diff(np.interp(edges, draw.times, draw.sizes))
         # Clips that were certain to be chosen stand for themselves, if others can do the rest.
         scaled = (chances < 1) | (chances == 1).all()
@@ -67,10 +66,11 @@ def weigh(
         if len(clips) < draw.candidates:
             weights[scaled] *= max(rest, 0) / (weights[scaled] @ sizes[scaled])
         # Suspect footage can be blind in part only, which one or two clips of it may not show.
-        found = [answers[c.request].object_seconds / c.chance for c in clips if c.suspect]
+        pairs = zip(clips, weights.tolist(), strict=True)
+        found = [answers[c.request].object_seconds * weight for c, weight in pairs if c.suspect]
         usual = shares[index] @ np.diff(np.interp(edges, draw.times, draw.unseen))
         if len(clips) < draw.candidates:
-            unchecked += max(0, usual - sum(found)) / (1 + len(found) ** 2)
+            unchecked += max(0, usual - sum(found)) * min(1, 2 / (1 + len(found) ** 2))
         # Later draws left these clips out, so there they stand for themselves.
         weights += shares[index + 1 :, at].sum(0)
         mixed = len(found) < len(clips)
@@ -80,6 +80,18 @@ def weigh(
         ]
     ends = edges[np.diff(covered, prepend=False, append=False)].tolist()
     return Weighing(weighted, list(zip(ends[::2], ends[1::2], strict=True)), unchecked)
+
+
+def _making_up(asked: Sequence[DrawnClip], answered: Sequence[DrawnClip]) -> list[float]:
+    """Suspect clips stand in for unanswered suspect ones, and the others for the others.
+
+    A single suspect clip has no stand-in. It then shares in the weight of all unanswered ones,
+    which on average makes up for the times that it goes unanswered itself.
+    """
+    wanted, got = (Counter(c.suspect for c in clips if c.chance < 1) for clips in (asked, answered))
+    if wanted[True] < 2:
+        return [1] * len(answered)
+    return [wanted[c.suspect] / got[c.suspect] if c.chance < 1 else 1 for c in answered]
 
 
 def _precision(draw: Draw, answered: Sequence[DrawnClip]) -> float:

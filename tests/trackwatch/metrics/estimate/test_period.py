@@ -112,8 +112,8 @@ def test_silence_that_no_answer_covers_lowers_the_interval_and_says_why(day):
 
 
 def test_one_blind_clip_does_not_pass_for_a_blind_day(day):
-    drawn = draw(day, 1, offset=0.99)
-    assert drawn[1][0].suspect
+    draws = (draw(day, 1, offset) for offset in np.arange(0, 1, 0.01))
+    drawn = next(each for each in draws if not day.clips[int(each[1][0].request)].objects)
     found = period_scores([day.weighted([drawn])]).hota
     assert found.value == 0 < day.truth[2] < found.high
 
