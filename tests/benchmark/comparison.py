@@ -5,13 +5,15 @@ python -m tests.benchmark.comparison [--gaps 1 2 5] [--simulated 200]
 
 import argparse
 from collections import defaultdict
+from dataclasses import replace
 from functools import cache
 from itertools import combinations
 
 import numpy as np
 
-from tests.support.pairs import equal_detections, equal_trackers, paired, scored
+from tests.support.pairs import equal_detections, equal_trackers, paired, scored, tweaked
 from tests.support.sparse import real_sequences
+from trackwatch.alignment.trailing import trailing
 from trackwatch.metrics.estimate import estimates_of
 from trackwatch.metrics.paired import PairedTotals, differences_of
 from trackwatch.metrics.paired.credits import NAMES
@@ -71,6 +73,7 @@ def real(gaps):
     pools = [[pairs[i] for i in random.choice(len(pairs), 5, replace=False)] for _ in range(20)]
     print_row("pools of 5", pools, 2)
     decisions(pairs)
+    lags(pairs)
 
 
 def decisions(pairs):
@@ -90,9 +93,29 @@ def decisions(pairs):
         print(f"{low:3} to {high:3} points: {cases.sum():3} cases, {shares}")
 
 
+def lags(pairs):
+    """How well a shadow's lag is found from the two trackers' boxes alone."""
+    print("\nLag without a recording, at moments 10 s apart:")
+    for lag in 0, 0.2, 0.5, -2:
+        rows = []
+        for first, other in pairs:
+            ours, theirs = (
+                replace(side.tracks, times=side.tracks.numbers / side.fps + late)
+                for side, late in ((first, 0), (other, lag))
+            )
+            for time in np.arange(2.5, ours.times[-1] - 2, 10):
+                found = trailing(ours, theirs, time)
+                rows.append((found == 0, abs(found - lag) * first.fps < 1.51))
+        unshifted, near = np.mean(rows, axis=0)
+        print(
+            f"{lag:4} s: {len(rows)} cases, within a frame {near:.0%}, not shifted {unshifted:.0%}"
+        )
+
+
 def simulated(count):
-    print(f"\nOf {count} pairs of equally good trackers, at a 2 s gap:")
-    for title, make in ("random boxes", equal_detections), ("the demo's", equal_trackers):
+    print(f"\nOf {count} simulated pairs at a 2 s gap; the first two kinds are equally good:")
+    kinds = {"random boxes": equal_detections, "the demo's": equal_trackers, "a tweak": tweaked}
+    for title, make in kinds.items():
         rows = []
         for pair in map(make, range(count)):
             found = differences_of(paired(*(scored.__wrapped__(side, 2) for side in pair)))
@@ -100,10 +123,12 @@ def simulated(count):
                 low, high = found.intervals[name].low, found.intervals[name].high
                 told = found.judgements[name] in ("better", "worse")
                 rows.append((told, not low <= 0 <= high, low <= true <= high))
-        shares = np.mean(np.reshape(rows, (count, len(NAMES), 3)), axis=0)
+        cases = np.reshape(rows, (count, len(NAMES), 3))
+        print(f"{title}: told apart by any of these in {cases[:, :3, 0].any(axis=1).mean():.1%}")
+        shares = cases.mean(axis=0)
         for name, (told, apart, held) in zip(NAMES[:3], shares, strict=False):
             print(
-                f"{title:13}{name}: told apart {told:.1%}; the interval lacks 0 in {apart:.1%}, "
+                f"  {name}: told apart {told:.1%}; the interval lacks 0 in {apart:.1%}, "
                 f"and holds the full-label difference in {held:.1%}"
             )
 

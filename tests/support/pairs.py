@@ -34,6 +34,13 @@ def equal_trackers(seed, seconds=40, versions=(GOOD, GOOD)):
     return [Sequence(truth, Tracker(each).follow(detect(truth, random)), FPS) for each in versions]
 
 
+def tweaked(seed, seconds=40):
+    """Two versions that differ a little, on the same detections: most of their boxes are alike."""
+    truth = crowd(seed, seconds)
+    detections, tweak = detect(truth, np.random.default_rng(seed)), replace(GOOD, patience=14)
+    return [Sequence(truth, Tracker(each).follow(detections), FPS) for each in (GOOD, tweak)]
+
+
 def equal_detections(seed, seconds=40):
     """Two trackers that keep every id, and drop and shift boxes at random."""
     truth, random = crowd(seed, seconds), np.random.default_rng([seed, 8])

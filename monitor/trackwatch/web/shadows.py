@@ -146,6 +146,7 @@ def _compare(fleet: Fleet, which: _Which) -> dict[str, Any]:
                     f"shadow {each.stream.shadow!r} of camera {each.stream.camera!r}: clips left "
                     f"out: {len(each.left_out)}. In {part.clip!r}: "
                     + "; ".join(results.details(part).findings)
+                    + ". If these labels fit production, mend the shadow's times or boxes"
                 )
     settings = asdict(fleet.settings.scoring)
     return {"differences": differences, "settings": settings, "warnings": warnings}

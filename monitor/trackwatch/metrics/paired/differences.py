@@ -24,7 +24,7 @@ Judgement = Literal["better", "worse", "same", "unknown"]
 NEGLIGIBLE = 0.005  # a difference that is not worth more labels
 # Fitted with `python -m tests.benchmark.comparison`, in the order of NAMES
 _MARGIN_SCALE = 0.9, 1.0, 1.0, 1.0, 0.75
-_LUCK_SCALE = 1.0  # a swap spoils two objects at once, so objects are not quite independent
+_LUCK_SCALE = 1.25  # a swap spoils two objects at once, so objects are not quite independent
 _POWER = 2.0  # times the labels that would just decide it, which do so in 4 cases of 5
 
 
