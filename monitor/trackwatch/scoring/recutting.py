@@ -9,6 +9,7 @@ from collections.abc import Mapping
 import numpy as np
 
 from trackwatch.labelling.cutting import Piece, cut
+from trackwatch.labelling.superseding import superseding_cuts
 from trackwatch.store import clips, cuts, joins
 from trackwatch.store.catalog import Catalog
 from trackwatch.store.cuts import Cut
@@ -75,7 +76,7 @@ class Recutter:
         since = joins.neighbour(results, where, start, -1) or 0
         until = following and joins.neighbour(results, where, following.first_frame, 1)
         extent = since, until or LAST_FRAME
-        newer = cuts.of_newer_clips(results, where, *extent)
+        newer = superseding_cuts(self._catalog, results, where, *extent)
         pieces = cut(
             self.joined(where.run, where.clip_id, *extent),
             self._part_seconds,
