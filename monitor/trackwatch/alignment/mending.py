@@ -10,7 +10,7 @@ from functools import reduce
 from trackwatch.alignment.chance import at_chance, looks_healthy
 from trackwatch.alignment.checking import check, comparable
 from trackwatch.alignment.correction import Correction
-from trackwatch.alignment.search import Place, ReadTracks, locate
+from trackwatch.alignment.search import Located, ReadTracks, locate
 from trackwatch.metrics.scoring import Scoring
 from trackwatch.model.frames import Frames
 
@@ -67,7 +67,7 @@ def fit_as_placed(labels: Frames, read: ReadTracks, fps: float, scoring: Scoring
 
 def better_place(
     labels: Frames, read: ReadTracks, frames: range, fps: float, scoring: Scoring
-) -> Place | None:
+) -> Located | None:
     """The one place in `frames` at which the labels fit well."""
     _, scored, _ = comparable(labels, Frames.empty(), scoring)
 

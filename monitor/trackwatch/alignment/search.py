@@ -21,14 +21,14 @@ _SECONDS = 60  # of the labels, which is plenty to know them by
 _LEAST_FIT, _LEAST_BOXES = 0.25, 12
 
 
-class Place(NamedTuple):
+class Located(NamedTuple):
     fit: float
     offset: int  # to add to the labels' frames
 
 
 def locate(
     labels: Frames, read: ReadTracks, first: int, last: int, fps: float, piece: int = 0
-) -> Place | None:
+) -> Located | None:
     """The offset at which scored labels fit the tracks clearly, and better than at any other."""
     if len(labels.ids) < _LEAST_BOXES:
         return None
@@ -50,17 +50,17 @@ def locate(
         dropped = closed[np.argsort(-votes[closed])[2000:]]
         offsets, votes = np.delete(offsets, dropped), np.delete(votes, dropped)
 
-    tried: list[Place] = []
+    tried: list[Located] = []
     while len(offsets) and len(tried) < _CANDIDATES:
         leader = int(offsets[votes.argmax()])
         tracks = read(int(labels.numbers[0]) + leader - 2, int(labels.numbers[-1]) + leader + 2)
         near = [leader + by for by in ((0,) if tried else (0, -1, 1, -2, 2))]
         fits = [mutual_fit(replace(labels, numbers=labels.numbers + by), tracks) for by in near]
         best = int(np.argmax([min(each) for each in fits]))
-        tried.append(Place(float(np.sqrt(np.prod(fits[best]))), near[best]))
+        tried.append(Located(float(np.sqrt(np.prod(fits[best]))), near[best]))
         far = np.abs(offsets - leader) > 3 * fps
         offsets, votes = offsets[far], votes[far]
-    winner, *others = sorted(tried, reverse=True) or [Place(0, 0)]
+    winner, *others = sorted(tried, reverse=True) or [Located(0, 0)]
     # Traffic in a lane fits at many times, so the place must stand out from the next best.
     rival = others[0].fit if others else 0
     return winner if winner.fit >= max(_LEAST_FIT, rival + 0.1) else None

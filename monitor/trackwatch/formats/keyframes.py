@@ -16,7 +16,7 @@ _MOST = 0.75  # the share of keyframes that makes a pattern
 
 @dataclass(frozen=True)
 class Grid:
-    frames: Ints  # those that somebody looked at
+    frames: Ints  # those that somebody looked at; none if each object has a grid of its own
     step: int  # between them; typically, unless `regular`
     regular: bool
 
@@ -33,22 +33,24 @@ def sparse_grid(rows: Rows) -> Grid | None:
     inner = frames[keyed & np.append(False, continues) & np.append(continues, False)]
     stretches = np.append(0, np.cumsum(~continues))[keyed]
     gaps = np.diff(frames[keyed])[np.diff(stretches) == 0]
-    if not len(inner) or np.count_nonzero(keyed) > len(keyed) / 2:
+    if not len(gaps) or np.count_nonzero(keyed) > len(keyed) / 2:
         return None
 
-    step = _commonest(gaps)
-    on_grid = inner % max(step, 1) == (phase := _commonest(inner % max(step, 1)))
-    if step >= _LEAST_STEP and on_grid.mean() >= _MOST:
-        drawn = np.unique(frames[keyed & (frames % step == phase)])
-        if len(drawn) >= _LEAST_FRAMES:
-            return Grid(shown[shown % step == phase], step, regular=True)
+    step, marks = max(_commonest(gaps), 1), inner if len(inner) else frames[keyed]
+    phase = _commonest(marks % step)
+    drawn = np.unique(frames[keyed & (frames % step == phase)])
+    if step >= _LEAST_STEP and (marks % step == phase).mean() >= _MOST:
+        return Grid(drawn, step, regular=True) if len(drawn) >= _LEAST_FRAMES else None
+    if len(inner) < _LEAST_FRAMES:
+        return None
     # By eye, the steps vary, but each stop still gives nearly every object a keyframe.
     keys = np.bincount(places, keyed)
     stops = keys >= _MOST * np.bincount(places)
     if stops.sum() >= _LEAST_FRAMES and np.isin(inner, shown[stops & (keys > 1)]).mean() >= _MOST:
-        step = int(np.median(np.diff(shown[stops])))
-        return Grid(shown[stops], step, regular=False) if step >= _LEAST_STEP else None
-    return None
+        typical = int(np.median(np.diff(shown[stops])))
+        return Grid(shown[stops], typical, regular=False) if typical >= _LEAST_STEP else None
+    each_its_own = step >= _LEAST_STEP and np.count_nonzero(gaps == step) >= _MOST * len(inner)
+    return Grid(drawn[:0], step, regular=True) if each_its_own else None
 
 
 def _commonest(values: Ints) -> int:

@@ -222,6 +222,12 @@ def _on_grid(
 def _drawn(labels: Frames, grid: Grid, rows: Rows, reading: Reading) -> Frames:
     """Boxes interpolated over long gaps are not labels, unless --label-every takes them."""
     found = f"its keyframes are {'' if grid.regular else 'about '}{grid.step} frames apart"
+    if not len(grid.frames):
+        rows.warnings.append(
+            f"{found}, on other frames for each object, so every frame has interpolated boxes and "
+            "the scores are only as good as those; give all objects their keyframes on one grid"
+        )
+        return labels
     options = f"--label-every {grid.step} --first-label {grid.frames[0]}"
     if not reading.label_every:
         rows.warnings.append(

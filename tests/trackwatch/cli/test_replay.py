@@ -4,7 +4,7 @@ import time
 import pytest
 
 from tests.support.processes import TRACKWATCH, free_port, trackwatch
-from tests.support.router import Router
+from tests.support.router import FEATURES, Router
 from trackwatch.client.messages import Labels, Tracks
 
 
@@ -46,6 +46,11 @@ def test_frames_without_rows_at_either_end_are_sent_too_and_none_early(files):
     assert {m.frame: len(m.objects) for m in sent} == {1: 0, 2: 0, 3: 1, 4: 0, 5: 0}
 
 
+def test_a_shadow(files):
+    with Router(features=FEATURES) as router, replay(files, router, "--speed 0 --shadow v2"):
+        assert {message.shadow for message in router.accept(10)} == {"v2"}
+
+
 def test_it_waits_for_the_last_answer_and_reports_refusals(files):
     with Router() as router, replay(files, router, "--speed 0") as process:
         *most, last = router.take(10)
@@ -65,6 +70,7 @@ def test_it_waits_for_the_last_answer_and_reports_refusals(files):
         ("--timeout 0.3 --fps 0.9", "is `trackwatch serve` running"),
         ("--speed nan", "--speed must be 0 or more"),
         ("--label-every 5", "need --labels"),
+        ("--shadow v2 --labels gt.txt", "takes no --labels"),
     ],
 )
 def test_clear_errors(files, options, complaint):

@@ -52,6 +52,19 @@ def test_only_the_frames_of_a_keyframe_grid_are_labelled(tmp_path, write):
 
 
 @pytest.mark.parametrize("write", [studio, cvat])
+def test_objects_too_quick_for_a_third_keyframe(tmp_path, write):
+    loaded = read_labels(write(tmp_path, [[1, 61], [61, 121], [181, 241]]), Reading(size=SIZE))
+    assert loaded.frames.numbers.tolist() == [1, 61, 121, 181, 241]
+
+
+@pytest.mark.parametrize("write", [studio, cvat])
+def test_a_grid_for_each_object_is_warned_of(tmp_path, write):
+    tracks = [list(range(first, 300, 60)) for first in (1, 20, 45)]
+    loaded = read_labels(write(tmp_path, tracks), Reading(size=SIZE))
+    assert (len(loaded.frames), "every frame has interpolated" in loaded.warnings[0]) == (285, True)
+
+
+@pytest.mark.parametrize("write", [studio, cvat])
 def test_a_grid_by_eye(tmp_path, write):
     stops = [1, 58, 122, 179, 243]
     loaded = read_labels(write(tmp_path, [stops, stops[1:], stops]), Reading(size=SIZE))

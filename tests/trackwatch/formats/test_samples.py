@@ -31,7 +31,9 @@ def read(name, **reading):
     ],
 )
 def test_counts(name, first, last, boxes, ids):
-    frames = read(name, size=(1280, 720)).frames
+    loaded = read(name, size=(1280, 720))
+    frames = loaded.frames
+    assert "frames apart" not in str(loaded.warnings)
     assert frames.numbers[[0, -1]].tolist() == [first, last]
     assert (len(frames.ids), len(set(frames.ids))) == (boxes, ids)
 

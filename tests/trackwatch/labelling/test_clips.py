@@ -22,7 +22,7 @@ from tests.support.clips import (
     run,
     tracked,
 )
-from tests.support.faults import failures, scaled, shifted
+from tests.support.faults import failures, resampled, scaled, shifted
 from tests.support.review import served
 from tests.support.rig import FPS, START, Rig
 from tests.support.router import Router
@@ -223,6 +223,17 @@ def test_a_clip_that_is_not_placed_is_held_even_where_the_scene_was_empty(new_ca
     assert camera.scores() == pytest.approx(right_scores(sparse(401, 600)))
 
 
+def test_a_clip_that_belongs_elsewhere_supersedes_nothing_until_it_is_accepted(camera):
+    camera.imported("start", sparse(1, 200))
+    told = camera.imported("middle", shifted(sparse(401, 600), -400)).stderr
+    assert "frames of clip 'start'" not in told
+    assert camera.scores() == pytest.approx(right_scores(sparse(1, 200)))
+    run(offered(told, "accept"))
+    assert (camera.scores()["labelled_frames"], camera.scores()["mota"] < 0) == (40, True)
+    run(offered(told, "accept") + " --undo")
+    assert camera.scores() == pytest.approx(right_scores(sparse(1, 200)))
+
+
 def test_a_tracker_that_has_failed_scores_badly(new_camera):
     tracks = tracked().between(1, 220)
     nothing = tracks.where(np.zeros(len(tracks.ids), bool))
@@ -281,3 +292,22 @@ def test_a_class_is_dropped_only_when_asked(new_camera):
     assert camera.scores()["mota"] == pytest.approx(0.5, abs=0.1)
     run(offered(camera.page(), "fix"))
     assert camera.scores()["mota"] == 1
+
+
+def test_a_fix_by_a_given_offset(camera):
+    camera.send_labels(shifted(sparse(1, 200), 9))
+    with pytest.raises(InputError, match="before frame 0"):
+        camera.labels("fix", "--clip", "sent", "--offset", -999)
+    assert "is misaligned" in camera.labels("fix", "--clip", "sent", "--offset", -4).stderr
+    camera.labels("fix", "--clip", "sent", "--offset", -5)
+    assert camera.scores() == pytest.approx(right_scores(sparse(1, 200)))
+
+
+def test_label_studio_at_its_own_rate_is_told_the_camera_s(camera):
+    slow = task(1, resampled(TRUTH.between(1, 300), 0.5), 1)
+    for region in slow["annotations"][0]["result"]:
+        for key in region["value"]["sequence"]:
+            key["time"] = key["frame"] / (FPS / 2)
+    assert "try --fps 10\n" in camera.labels("import", export(camera, slow)).stderr
+    camera.labels("import", export(camera, slow), "--fps", 10)
+    assert camera.scores() == pytest.approx(right_scores(sparse(1, 300, 2)))
