@@ -32,8 +32,8 @@ def full_difference(pairs):
     return [getattr(other, name.lower()) - getattr(first, name.lower()) for name in NAMES]
 
 
-def print_row(title, pools, gap):
-    """Each pool is a list of pairs of sequences, which are compared together."""
+def measured(pools, gap):
+    """Error, half-width and unpaired half-width, by score and case. A pool is a list of pairs."""
     rows = []
     for pool in pools:
         truth = full_difference(pool)
@@ -48,7 +48,11 @@ def print_row(title, pools, gap):
                 rows.append(
                     (abs(found[name].value - true), found[name].high - found[name].value, unpaired)
                 )
-    error, half, unpaired = 100 * np.array(rows).reshape(-1, len(NAMES), 3).T
+    return 100 * np.array(rows).reshape(-1, len(NAMES), 3).T
+
+
+def print_row(title, pools, gap):
+    error, half, unpaired = measured(pools, gap)
     cells = (
         f"| {np.mean(e <= h):4.0%} {e.mean():4.2f} {h.mean():4.2f} "
         f"{h.mean() / e.mean():3.1f} {u.mean():4.1f} "
@@ -57,11 +61,15 @@ def print_row(title, pools, gap):
     print(f"{title:22}{error.shape[1]:4} " + "".join(cells))
 
 
-def real(gaps):
+def real_pairs():
     by_video = defaultdict(list)
     for sequence in real_sequences():
         by_video[sequence.benchmark, sequence.video].append(sequence)
-    pairs = [pair for group in by_video.values() for pair in combinations(group, 2)]
+    return [pair for group in by_video.values() for pair in combinations(group, 2)]
+
+
+def real(gaps):
+    pairs = real_pairs()
     print("coverage, mean error, mean half-width, their ratio, and the half-width if unpaired")
     print(" " * 27 + "".join(f"| {name:24}" for name in NAMES))
     for gap in gaps:

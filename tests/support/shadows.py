@@ -1,6 +1,9 @@
 """A camera with a shadow, for a Rig."""
 
+from unittest import mock
+
 from tests.support.rig import FPS, START, labels, tracks
+from trackwatch.scoring.time_budget import TimeBudget
 from trackwatch.store import comparisons
 
 PEOPLE = tuple("ABCDEFGH")
@@ -27,6 +30,7 @@ def time_of(frame):
 
 def settle(rig):
     rig.archive()
-    rig.settle()
-    while comparisons.waiting(rig.results, 1):
-        rig.scorer.step()
+    with mock.patch.object(TimeBudget, "left", return_value=True):
+        rig.settle()
+        while comparisons.waiting(rig.results, 1):
+            rig.scorer.step()

@@ -26,7 +26,6 @@ from trackwatch.settings import DEFAULT_HTTP
 
 _SWITCHES_SHOWN = 5
 _PLACES = "sequence", "camera", "label_id"
-_JUDGEMENTS = {"unknown": "not yet known"}
 
 
 @with_reading()
@@ -132,7 +131,9 @@ def _print_difference(difference: Result) -> None:
             scores = [percent(side["estimated"][name]["value"]) for side in sides]
             interval = f"{points(found['low'])} to {points(found['high'])}"
             judgement = difference["judgements"][name]
-            shown = _JUDGEMENTS.get(judgement, judgement)
+            apart = found["low"] > 0 or found["high"] < 0
+            unknown = "may be luck" if apart else "not yet known"
+            shown = unknown if judgement == "unknown" else judgement
             rows.append([name, *scores, points(found["value"]), interval, shown])
     rows.append(["Switches seen", *(count(side["labelled"].get("IDSW")) for side in sides)])
     first, other = (printable(side["name"]) for side in sides)

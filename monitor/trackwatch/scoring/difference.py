@@ -56,7 +56,7 @@ class Difference:
     @property
     def sentence(self) -> str:
         found, hota = self._found, self.hota
-        question = f"It is not yet known whether {self.name} is better or worse than {self.first}"
+        question = f"How {self.name} compares with {self.first} is not yet known"
         if not self.totals.first.detected.frames:
             return f"{question}: no labelled frame is in footage that both covered."
         if hota is None:
@@ -69,10 +69,14 @@ class Difference:
         elif found.judgement != "unknown":
             text = f"{self.name} is {found.judgement} than {self.first}: {amount}."
         else:
-            luck = ", which equally good trackers can differ by" * (hota.low > 0 or hota.high < 0)
             where = "of other footage" if found.needs_other_footage else "between those so far"
-            more = f"about {found.more_labels:,} more labelled frames, {where}"
-            text = f"{question}: {amount}{luck}. It would take {more}."
+            text = f"{question}: {amount}."
+            if hota.low > 0 or hota.high < 0:
+                text = (
+                    f"{question}. It scores {'higher' if hota.low > 0 else 'lower'} on this "
+                    f"footage, {amount}, but equally good trackers can differ by as much."
+                )
+            text += f" It would take about {found.more_labels:,} more labelled frames, {where}."
         for judgement in "better", "worse":
             names = [name for name in HEADLINES if found.judgements.get(name) == judgement]
             if names and judgement != found.judgement:

@@ -1,11 +1,14 @@
 import json
 
+import numpy as np
 import pytest
 
+from tests.support import recorded
 from tests.support.commands import run_command
 from tests.support.review import served
 from tests.support.rig import Rig, stream, write_mot
 from tests.support.shadows import labelled, production, settle, shadow
+from trackwatch.alignment.trailing import SEARCH
 from trackwatch.scoring.comparison import compare
 
 FRAMES = range(200)
@@ -95,6 +98,21 @@ def test_a_shadow_may_have_its_own_rate(rig):
     assert low <= 0.75 <= high
     (found,) = compared(rig, "--camera", "cam")
     assert (found["judgement"], len(found["mended"]), found["added"]) == ("better", 24, [])
+
+
+@pytest.mark.parametrize("lag", [-1.3, 0.47, 2.5, 4])
+def test_without_a_recording_its_lag_is_found_from_the_boxes(rig, lag):
+    sent, _ = recorded.tracker(lambda times, _: (np.arange(len(times)), times))
+    late = [m | {"shadow": "v2", "time": m["time"] + lag, "frame": m["frame"] + 9} for m in sent]
+    for messages in sent + [recorded.label(picture) for picture in range(15, 290, 15)], late:
+        rig.send(messages)
+        settle(rig)
+    if lag > SEARCH:
+        assert rig.scrape().get("shadow_left_out_clips") == 1
+        assert "mend the shadow's times" in command(rig, "compare", "--camera", "cam").err
+    else:
+        assert rig.scrape().get("shadow_compared_frames") == 19
+        assert difference(rig, "hota") == [0, 0, 0]
 
 
 def test_corrected_labels_and_a_restart_with_other_settings_are_followed(rig):
