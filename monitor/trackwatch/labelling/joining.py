@@ -11,6 +11,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from trackwatch.labelling.shadow_times import ShadowTimes
 from trackwatch.model.frame_rate import frame_rate
 from trackwatch.model.frames import Bools, Floats, Ints
 from trackwatch.model.labelled_frame import Address
@@ -68,6 +69,7 @@ class Joiner:
     def __init__(self, catalog: Catalog) -> None:
         self._catalog, tracks = catalog, StoredTracks(catalog)
         self.clock = RecordingClock(catalog)
+        self._shadow_times = ShadowTimes(catalog)
         self._streams = cache(catalog.streams)
         # Not methods: that cycle would keep what they read until the collector's rare next run.
         self._numbered = cache(partial(_read_numbered, tracks))
@@ -138,7 +140,7 @@ class Joiner:
         return self.candidates(Stream(camera), label.address, label.points, imported=imported)
 
     def _in_shadow(self, shadow: Stream, label: LabelRow, production: Join | None) -> list[Join]:
-        """By the picture that both saw, or by their own times where either's lag is unknown."""
+        """By the picture that both saw, or by their boxes where either's lag is unknown."""
         time = production.time if production else label.address.time
         if time is None:
             return []
@@ -146,16 +148,20 @@ class Joiner:
         if production is None:
             return self.candidates(shadow, address, points, imported=label.file_frame is not None)
         if self.clock.lag_range(shadow.camera) is None:
-            return self._on_own_clock(shadow, address, points)
+            return self._by_boxes(shadow, production, points)
         if copied := self._with_stamp(shadow, address, points, coarse=False):
             return copied
         run, frame, times = production.run, np.array([production.frame]), np.array([time])
         pictures = self.clock.picture_times(run, frame, times)
         self._note_needs(run, times, pictures, np.ones(1, bool))
         if not pictures.known[0]:
-            return [] if pictures.waiting[0] else self._on_own_clock(shadow, address, points)
+            return [] if pictures.waiting[0] else self._by_boxes(shadow, production, points)
         picture = Address(None, None, float(pictures.times[0]))
         return self._with_picture(shadow, picture, points, otherwise=time)
+
+    def _by_boxes(self, shadow: Stream, production: Join, points: bool | None) -> list[Join]:
+        time = self._shadow_times.of(shadow, production.run, production.time)
+        return self._on_own_clock(shadow, Address(None, None, time), points)
 
     def _on_own_clock(self, stream: Stream, address: Address, points: bool | None) -> list[Join]:
         runs = self._catalog.runs_reaching(stream, address, REACH)
