@@ -164,6 +164,3 @@ def protect(recording: Recording | None, output: Path) -> None:
             video / "img1",
         ):
             raise VideoError(f"{output} would be among the video's images: write to another folder")
-
-
-Clip, clip_range = Excerpt, excerpt_range

@@ -47,6 +47,7 @@ def live_camera(folder, seconds=60, name="gate", segment_seconds=10):
         feed = start(
             *(program("ffmpeg"), "-nostdin", "-loglevel", "error", "-re", "-i", video),
             *("-re", "-f", "lavfi", "-i", f"sine=sample_rate=8000:duration={seconds}"),
+            *("-max_interleave_delta", "1"),  # a camera does not hold pictures back for sound
             *("-c:v", "copy", "-c:a", "aac", "-f", "rtsp", "-rtsp_transport", "tcp", url),
         )
         wait_for(lambda: "is publishing" in log.read_text(), what="the camera to publish")

@@ -2,14 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from typing import Any, NamedTuple, TypeAlias
 
 import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from trackwatch.model.frames import Frames, Ints
+from trackwatch.model.frames import Floats, Frames, Ints
 
 Grey: TypeAlias = NDArray[Any]  # height × width bytes
 Maps: TypeAlias = NDArray[Any]  # count × height × width bytes
@@ -18,17 +18,17 @@ COMPARED_PIXELS, FINE_PIXELS, COARSE_PIXELS = 40_000, 20_000, 4_000  # at most
 # In grey levels. Less is the encoder's noise. More says nothing new, and would favour contrast.
 LEAST_CHANGE, MOST_CHANGE = 4, 40
 _COUNTED_CHANGE = (np.arange(256).clip(LEAST_CHANGE, MOST_CHANGE) - LEAST_CHANGE).astype(np.uint8)
-# A box's map is a flat-topped arch that ends this many widths and heights from its centre. So it
-# fits best when it is centred, also if it is loose, or if its object changes only along the edges.
-ARCH = 0.62, 0.55
-ARCH_AT_EDGE = 0.6
+# In a box's widths and heights from its centre. What moves there should lie under an arch of this
+# reach, and is compared with all that moves in the surroundings.
+ARCH, SURROUNDINGS = (0.7, 0.6), (1.2, 0.8)
+MOST_BOXES = 24  # of a frame that are fitted one by one
 
 
 class PictureMaps(NamedTuple):
-    """A map for each picture, which is all zero where it cannot be made."""
+    """Where each picture differs from its neighbours and from the background, or all zero."""
 
-    fine: Maps  # where it differs from the picture before and the one after
-    coarse: Maps  # that, and where it differs from the background
+    fine: Maps
+    coarse: Maps
 
 
 def picture_maps(pictures: Iterable[Grey | None], places: Ints, count: int) -> PictureMaps | None:
@@ -36,7 +36,7 @@ def picture_maps(pictures: Iterable[Grey | None], places: Ints, count: int) -> P
 
     A picture that lacks a neighbour gets no map, as its change would lie half a picture aside.
     """
-    fine = coarse = greys = np.zeros((0, 0, 0), np.uint8)
+    fine = greys = np.zeros((0, 0, 0), np.uint8)
     mapped, last_place = np.zeros(count, bool), -2
     previous = earlier_change = None
     for place, picture in zip(places.tolist(), pictures, strict=True):
@@ -44,43 +44,66 @@ def picture_maps(pictures: Iterable[Grey | None], places: Ints, count: int) -> P
             continue
         current, change = halved(picture, COMPARED_PIXELS), None
         if previous is None:
-            fine = np.zeros((count, *halved(current, FINE_PIXELS).shape), np.uint8)
-            coarse, greys = np.zeros((2, count, *halved(current, COARSE_PIXELS).shape), np.uint8)
+            fine, greys = np.zeros((2, count, *halved(current, FINE_PIXELS).shape), np.uint8)
         elif current.shape != previous.shape:  # the camera was set to another size
             current = cv2.resize(current, previous.shape[::-1], interpolation=cv2.INTER_AREA)
-        greys[place] = halved(current, COARSE_PIXELS)
+        greys[place] = halved(current, FINE_PIXELS)
         if previous is not None and place == last_place + 1:
-            change = _difference(current, previous)
+            change = halved(_difference(current, previous), FINE_PIXELS)
         if change is not None and earlier_change is not None:
-            # What changes on both sides is where the object is now, so it counts most.
-            both = np.minimum(change, earlier_change)
-            fine[last_place] = halved(change + earlier_change + both + both, FINE_PIXELS)
-            coarse[last_place] = halved(fine[last_place], COARSE_PIXELS)
-            mapped[last_place] = True
+            fine[last_place], mapped[last_place] = change + earlier_change, True
         previous, earlier_change, last_place = current, change, place
     if not mapped.any():
         return None
-    background = usual(greys[mapped])
+    background = usual(greys, np.flatnonzero(mapped))
+    coarse = np.zeros((count, *halved(background, COARSE_PIXELS).shape), np.uint8)
     for place in np.flatnonzero(mapped):
-        coarse[place] += _difference(greys[place], background)
+        fine[place] += _difference(greys[place], background)
+        coarse[place] = halved(fine[place], COARSE_PIXELS)
     return PictureMaps(fine, coarse)
 
 
 def box_maps(tracks: Frames, size: tuple[int, int], shape: tuple[int, ...]) -> Maps:
     """For each frame, how much of each cell its boxes cover. `size` is that of their picture."""
-    height, width = shape
-    boxes = (tracks.boxes * np.tile([width / size[0], height / size[1]], 2)).astype(np.float32)
-    across = _arches(boxes[:, 0], boxes[:, 2], ARCH[0], width)
-    down = _arches(boxes[:, 1], boxes[:, 3], ARCH[1], height)
-    maps = np.empty((len(tracks), height, width), np.uint8)
+    across, down = (
+        ((0.5 - np.abs(offsets)) * sides + 0.75).clip(0, 1)
+        for offsets, sides in _offsets(tracks.boxes, size, shape)
+    )
+    maps = np.empty((len(tracks), *shape), np.uint8)
     for index, rows in enumerate(map(tracks.rows, range(len(tracks)))):
         cv2.convertScaleAbs(down[rows].T @ across[rows], maps[index], 255)
     return maps
 
 
-def usual(maps: Maps) -> Grey:
+def box_fits(tracks: Frames, size: tuple[int, int], maps: Maps, pictures: Ints) -> Floats:
+    """How well each frame's boxes are centred on what moves in each picture of its row.
+
+    The pictures of a row follow each other. Each box counts alike, whatever else moves.
+    """
+    first_rows = np.repeat(tracks.starts[:-1], tracks.counts)
+    tracks = tracks.where(np.arange(len(tracks.ids)) - first_rows < MOST_BOXES)
+    axes = zip(_offsets(tracks.boxes, size, maps.shape[1:]), ARCH, SURROUNDINGS, strict=True)
+    across, down = (
+        np.stack([1 - (offsets / arch) ** 2, 4 * (around - np.abs(offsets))], axis=1).clip(0, 1)
+        for (offsets, _), arch, around in axes
+    )
+    fits, (height, width) = np.zeros(pictures.shape), maps.shape[1:]
+    for index in np.flatnonzero(tracks.counts):
+        rows, (first, last) = tracks.rows(index), pictures[index, [0, -1]]
+        weights = down[rows].reshape(-1, height)
+        if not len(lines := np.flatnonzero(weights.any(axis=0))):
+            continue
+        band = slice(lines[0], lines[-1] + 1)
+        near = weights[:, band] @ maps[first : last + 1, band].astype(np.float32)
+        sums = np.einsum("pbw,bw->pb", near, across[rows].reshape(-1, width))
+        under, around = sums[:, ::2], sums[:, 1::2]
+        fits[index] = (under / (around + 0.2 * around.mean() + 1)).sum(axis=1)
+    return fits
+
+
+def usual(maps: Maps, among: Ints) -> Grey:
     """The median of each cell."""
-    some = np.sort(maps[:: len(maps) // 16 + 1], axis=0, kind="stable")
+    some = np.sort(maps[among[:: len(among) // 16 + 1]], axis=0, kind="stable")
     middle: Grey = some[(len(some) - 1) // 2]
     return middle
 
@@ -89,11 +112,14 @@ def _difference(one: Grey, other: Grey) -> Grey:
     return cv2.LUT(cv2.absdiff(one, other), _COUNTED_CHANGE)
 
 
-def _arches(low: NDArray[Any], high: NDArray[Any], reach: float, cells: int) -> NDArray[Any]:
-    offsets = np.arange(cells, dtype=np.float32) + 0.5 - (low + high)[:, None] / 2
-    offsets /= np.maximum(reach * (high - low), 1)[:, None]
-    arches: NDArray[Any] = ((1 - offsets**2) * (ARCH_AT_EDGE / (1 - (0.5 / reach) ** 2))).clip(0, 1)
-    return arches
+def _offsets(
+    boxes: Floats, size: tuple[int, int], shape: tuple[int, ...]
+) -> Iterator[tuple[NDArray[np.float32], NDArray[np.float32]]]:
+    """Across and then down: how many sides each cell is from each box's centre, and that side."""
+    for axis, cells in enumerate(shape[::-1]):
+        low, high = (boxes[:, axis::2] * cells / size[axis]).astype(np.float32).T[:, :, None]
+        sides = np.maximum(high - low, 1)
+        yield (np.arange(cells, dtype=np.float32) + 0.5 - (low + high) / 2) / sides, sides
 
 
 def halved(image: Grey, most_pixels: int) -> Grey:
@@ -105,21 +131,3 @@ def halved(image: Grey, most_pixels: int) -> Grey:
             image = cv2.copyMakeBorder(image, 0, height % 2, 0, width % 2, cv2.BORDER_REPLICATE)
         image = cv2.resize(image, size, interpolation=cv2.INTER_AREA)
     return image
-
-
-def products(boxes: NDArray[Any], changes: NDArray[Any], pairs: Ints) -> NDArray[Any]:
-    """The dot product of each frame's map with the map of each picture in its row of `pairs`."""
-    found = np.empty(pairs.shape, np.float32)
-    # Frames that follow each other ask for nearly the same pictures, so one matrix product serves.
-    step = max(24, pairs.shape[1] // 4)
-    for start in range(0, len(pairs), step):
-        wanted = pairs[start : start + step]
-        first, last = wanted.min(), wanted.max()
-        left, right = boxes[start : start + step], changes[first : last + 1]
-        table = _flat(left) @ _flat(right).T
-        found[start : start + step] = np.take_along_axis(table, wanted - first, axis=1)
-    return found
-
-
-def _flat(maps: NDArray[Any]) -> NDArray[np.float32]:
-    return maps.reshape(len(maps), -1).astype(np.float32, copy=False)

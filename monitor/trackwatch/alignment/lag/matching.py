@@ -14,19 +14,24 @@ from typing import NamedTuple
 
 import numpy as np
 from scipy.ndimage import median_filter, uniform_filter1d
-from scipy.special import logsumexp, softmax
+from scipy.special import softmax
 
-from trackwatch.alignment.lag.maps import Maps, products
-from trackwatch.model.frames import Floats, Ints
+from trackwatch.alignment.lag.maps import Maps, box_fits
+from trackwatch.model.frames import Floats, Frames, Ints
 
 NEAR_SECONDS = 0.2  # how far from the searched lag a picture may be
 # What a lag does faster than this is jitter. The longer trend averages more evidence, so the
 # shorter one must explain the frames better, by this much log-likelihood a second.
 SHORT_TREND, LONG_TREND, SHORT_TREND_COST = 3.0, 20.0, 1.0
-ROUNDS = 4
+ROUNDS, LAST_ROUNDS = 4, 2
 LONGEST_STEP = 40  # pictures from one frame to the next; longer steps count as this one
 # A box that sits badly stays so for a while, so only so many frames a second count as evidence.
 INDEPENDENT_FRAMES = 5.0
+# The last rounds set aside a pull that lasts so many seconds, and give the rest this weight.
+PULL_SECONDS, LAST_WEIGHT = 1.0, 0.6
+LEAST_ODDS = 0.005  # no one frame's boxes rule a picture out
+LEAST_ERROR = 0.1  # pictures, of where a frame's boxes fit best
+CHI_SQUARED_MEDIAN = 0.455
 LEAST_JITTER, PRECISE_JITTER = 0.02, 0.18  # pictures
 TAIL = 7  # degrees of freedom of the jitter's t distribution, which allows for a hiccup
 RARE_STEP = 1e-7
@@ -43,7 +48,6 @@ class _Choices(NamedTuple):
     lags: Floats
     steps: Ints  # for each pair of columns of two frames in a row, an index into `_Habits.steps`
     delays: Floats  # how much longer than usual the tracker took over each frame
-    evidence: Floats
 
 
 @dataclass(frozen=True)
@@ -61,28 +65,28 @@ class _Habits:
 class _Fit(NamedTuple):
     likelihood: float  # its logarithm
     chances: Floats  # of each picture of each frame
+    habits: _Habits
 
 
 def match(
-    boxes: Maps, frame_times: Floats, changes: Maps, picture_times: Floats, near: Ints
+    tracks: Frames, size: tuple[int, int], maps: Maps, picture_times: Floats, near: Ints
 ) -> Matching:
     """`near` is about the right picture for each frame."""
-    period = float(np.median(np.diff(picture_times)))
-    half = max(3, round(NEAR_SECONDS / period))
+    frame_times, period = tracks.times, float(np.median(np.diff(picture_times)))
+    assert frame_times is not None
+    half = min(max(3, round(NEAR_SECONDS / period)), (len(picture_times) - 1) // 2)
     offsets = np.arange(-half, half + 1)
-    pictures = (near[:, None] + offsets).clip(0, len(picture_times) - 1)
+    pictures = near.clip(half, len(picture_times) - 1 - half)[:, None] + offsets
     apart = min(8, len(near) - 1)
     rate = max(float(np.median(near[apart:] - near[:-apart])) / apart, 0.1)  # pictures a frame
     seconds = rate * period  # from one frame to the next
-    shares = _shares(boxes, changes, pictures)
+    fits = _fits(tracks, size, maps, pictures)
     intervals = np.diff(frame_times, prepend=frame_times[0] - seconds) / period
+    delays = (intervals - np.median(intervals)).clip(-2, 2)
     lags = (frame_times[:, None] - picture_times[pictures]) / period
     steps = (pictures[1:, None, :] - pictures[:-1, :, None]).clip(-1, LONGEST_STEP) + 1
 
-    def choices(chances: Floats) -> _Choices:
-        weight = min(INDEPENDENT_FRAMES * seconds, 1) * _sharpness(shares, chances)
-        delays = (intervals - np.median(intervals)).clip(-2, 2)
-        return _Choices(lags, steps, delays, np.exp(weight * shares) + 1e-4)
+    choices, weight = _Choices(lags, steps, delays), min(INDEPENDENT_FRAMES * seconds, 1)
 
     distance = np.abs(np.arange(-1, LONGEST_STEP + 1) - rate)
     any_step = np.exp(-distance / max(1, rate / 2))
@@ -90,8 +94,8 @@ def match(
     short, long = (max(round(trend / seconds), 5) for trend in (SHORT_TREND, LONG_TREND))
     loose = _Habits(short, _trend(lags[:, half], short), any_step / any_step.sum(), memory=0.5)
     chances = softmax(-2.0 * offsets**2) * np.ones(pictures.shape)
-    chances = _fit(loose, choices(chances), rounds=2).chances
-    evidence, first_lags = choices(chances), (chances * lags).sum(axis=1)
+    chances = _fit(loose, choices, _odds(fits, chances, weight), rounds=2).chances
+    evidence, first_lags = _odds(fits, chances, weight), (chances * lags).sum(axis=1)
     loose = replace(loose, trend=_trend(first_lags, short))
     steady = replace(loose, window=long, trend=_trend(first_lags, long))
     guesses = [
@@ -100,46 +104,67 @@ def match(
         replace(steady, window=short, memory=1, jitter=0.1),  # stamps precisely
         replace(steady, memory=0, jitter=0.3, waiting=0.5),  # is slower than the camera
     ]
-    fits = [_fit(guess, evidence, ROUNDS) for guess in guesses]
+    models = [_fit(guess, choices, evidence, ROUNDS) for guess in guesses]
     costs = [(guess.window == short) * SHORT_TREND_COST * seconds * len(near) for guess in guesses]
-    likelihoods = np.subtract([fit.likelihood for fit in fits], costs)
-    chances = fits[likelihoods.argmax()].chances
+    likelihoods = np.subtract([model.likelihood for model in models], costs)
+    _, chances, habits = models[likelihoods.argmax()]
+    # With the pictures right on average, what sets a frame apart from its neighbours counts fully.
+    for _ in range(LAST_ROUNDS):
+        evidence = _odds(_without_lasting_pull(fits, chances, seconds), chances, LAST_WEIGHT)
+        _, chances, habits = _fit(habits, choices, evidence, rounds=2)
     best = chances.argmax(axis=1)
     close = np.abs(offsets + half - best[:, None]) <= 1
     return Matching(pictures[np.arange(len(best)), best], (chances * close).sum(axis=1))
 
 
-def _shares(boxes: Maps, changes: Maps, pictures: Ints) -> Floats:
-    """The share of each picture's change that is inside the frame's boxes, less the best one's."""
-    totals = changes.reshape(len(changes), -1).sum(axis=1, dtype=np.uint32)[pictures]
-    shares: Floats = products(boxes, changes, pictures) / (255.0 * totals + 1)
-    shares -= shares.max(axis=1, keepdims=True)
+def _fits(tracks: Frames, size: tuple[int, int], maps: Maps, pictures: Ints) -> Floats:
+    fits, mapped = (
+        box_fits(tracks, size, maps, pictures),
+        np.asarray(maps.any(axis=(1, 2)))[pictures],
+    )
     # A picture without a map may be the right one as well as its neighbours.
-    for row in np.flatnonzero((totals == 0).any(axis=1) & totals.any(axis=1)):
-        known = np.flatnonzero(totals[row])
-        shares[row] = np.interp(np.arange(pictures.shape[1]), known, shares[row, known])
-    return shares
+    for row in np.flatnonzero(~mapped.all(axis=1) & mapped.any(axis=1)):
+        known = np.flatnonzero(mapped[row])
+        fits[row] = np.interp(np.arange(pictures.shape[1]), known, fits[row, known])
+    return fits
 
 
-def _sharpness(shares: Floats, chances: Floats) -> float:
-    """The factor that turns shares into the log-odds which best predict the matching so far."""
-    factors = np.geomspace(2, 2000, 16)
-    some = slice(None, None, len(shares) // 200 + 1)
-    odds = factors[:, None, None] * shares[some]
-    likelihoods = (odds * chances[some]).sum(axis=(1, 2)) - logsumexp(odds, axis=2).sum(axis=1)
-    return float(factors[likelihoods.argmax()])
+def _odds(fits: Floats, chances: Floats, weight: float) -> Floats:
+    """Of each picture by the boxes alone, as sharp as the matching so far bears out."""
+    fits = fits - fits.max(axis=1, keepdims=True)
+    # The fits of a frame peak between two pictures, at a normal error from the right one. Twice
+    # the log-odds that the right one loses by that are chi-squared, whose median is known.
+    best = fits.argmax(axis=1).clip(1, fits.shape[1] - 2)
+    before, at, after = np.take_along_axis(fits, best[:, None] + (-1, 0, 1), axis=1).T
+    bend = 2 * at - before - after
+    peaked = (at == 0) & (bend > 0)
+    if not peaked.any():
+        return np.ones_like(fits)
+    peaks = (after - before)[peaked] ** 2 / (8 * bend[peaked])
+    losses = peaks - fits[peaked, chances[peaked].argmax(axis=1)]
+    least_loss = LEAST_ERROR**2 / 2 * np.median(bend[peaked])
+    sharpness = CHI_SQUARED_MEDIAN / 2 / (np.median(losses) + least_loss)
+    odds: Floats = np.exp(weight * sharpness * fits) + LEAST_ODDS
+    return odds
 
 
-def _fit(habits: _Habits, choices: _Choices, rounds: int) -> _Fit:
+def _without_lasting_pull(fits: Floats, chances: Floats, seconds: float) -> Floats:
+    """Boxes that sit badly pull towards an earlier or a later picture for a while."""
+    pull = (np.gradient(fits, axis=1) * chances).sum(axis=1)
+    lasting = uniform_filter1d(pull, max(round(PULL_SECONDS / seconds), 5), mode="reflect")
+    discount = 1 - min(INDEPENDENT_FRAMES * seconds, 1)
+    return fits - discount * lasting[:, None] * np.arange(fits.shape[1])
+
+
+def _fit(habits: _Habits, choices: _Choices, evidence: Floats, rounds: int) -> _Fit:
     """Expectation-maximisation."""
-    fit, moves = _infer(habits, choices)
+    fit, moves = _infer(habits, choices, evidence)
     for _ in range(rounds - 1):
-        habits = _learn(habits, choices, fit.chances, moves)
-        fit, moves = _infer(habits, choices)
+        fit, moves = _infer(_learn(fit.habits, choices, fit.chances, moves), choices, evidence)
     return fit
 
 
-def _infer(habits: _Habits, choices: _Choices) -> tuple[_Fit, Floats]:
+def _infer(habits: _Habits, choices: _Choices, evidence: Floats) -> tuple[_Fit, Floats]:
     """Forward-backward. Also returns the chance of each pair of pictures of two frames in a row."""
     expected = habits.trend + habits.waiting * choices.delays
     jitter = (choices.lags - expected[:, None]) / (habits.jitter * np.sqrt(TAIL))
@@ -147,8 +172,8 @@ def _infer(habits: _Habits, choices: _Choices) -> tuple[_Fit, Floats]:
     spread = 1 + np.square(jitter[1:, None, :] - np.float32(habits.memory) * jitter[:-1, :, None])
     moves = (habits.steps + RARE_STEP).take(choices.steps)
     moves *= np.square(np.square(1 / spread) + 1e-6)  # the t density, for this TAIL
-    moves *= choices.evidence[1:, None, :] / habits.jitter
-    forward, backward = choices.evidence.copy(), np.ones_like(choices.evidence)
+    moves *= evidence[1:, None, :] / habits.jitter
+    forward, backward = evidence.copy(), np.ones_like(evidence)
     likelihood = 0.0
     for row, move in enumerate(moves, 1):
         forward[row - 1].dot(move, forward[row])
@@ -161,7 +186,7 @@ def _infer(habits: _Habits, choices: _Choices) -> tuple[_Fit, Floats]:
         moves[row].dot(backward[row + 1], backward[row])
     moves *= forward[:-1, :, None]
     moves *= backward[1:, None, :]
-    return _Fit(likelihood, forward * backward), moves
+    return _Fit(likelihood, forward * backward, habits), moves
 
 
 def _learn(habits: _Habits, choices: _Choices, chances: Floats, moves: Floats) -> _Habits:

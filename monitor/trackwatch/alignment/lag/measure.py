@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
+from dataclasses import replace
 
 import numpy as np
 from scipy.ndimage import uniform_filter1d
@@ -42,11 +43,11 @@ def picture_times(
     filled, places = _without_gaps(times, period, stamps.min() - margin, stamps.max() + margin)
     if (maps := picture_maps(pictures, places, len(filled))) is None:
         return unknown
-    boxes = box_maps(tracks, size, maps.fine.shape[1:])
+    boxes = box_maps(tracks, size, maps.coarse.shape[1:])
     near, found = search(boxes, stamps, maps.coarse, filled, reach)
     if not found.any():
         return unknown
-    best, certainty = match(boxes, stamps, maps.fine, filled, near)
+    best, certainty = match(replace(tracks, times=stamps), size, maps.fine, filled, near)
     found &= uniform_filter1d(certainty, LEAST_FRAMES) >= LEAST_CERTAINTY
     return _trusting_stamps(tracks.times, np.where(found, filled[best], np.nan), times, period)
 

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.ndimage import uniform_filter1d
 
-from trackwatch.alignment.lag.maps import COARSE_PIXELS, Grey, Maps, halved, products, usual
+from trackwatch.alignment.lag.maps import Grey, Maps, usual
 from trackwatch.model.frames import Bools, Floats, Ints
 
 # A lag's fit is the correlation of boxes with change. These costs are in seconds of a perfect fit.
@@ -42,13 +42,11 @@ def search(
     steps = int(np.ceil((reach + RIVAL / 2) / period))
     wanted = frame_times[:, None] - period * np.arange(-steps, steps + 1)
     pictures = np.interp(wanted, picture_times, np.arange(len(picture_times))).round().astype(int)
-    # Flat to a box's edges, where an object of one colour has all its change.
-    flat_boxes = 2 * np.array([halved(each, COARSE_PIXELS) for each in boxes]).clip(0, 127)
     mapped = np.asarray(changes.any(axis=(1, 2)))
     if not mapped.any():
         return Search(pictures[:, steps], np.zeros(len(boxes), bool))
-    changes = _standardised(changes, usual(changes[mapped]))
-    fits = products(_standardised(flat_boxes, usual(flat_boxes)), changes, pictures)
+    changes = _standardised(changes, usual(changes, np.flatnonzero(mapped)))
+    fits = _products(_standardised(boxes, usual(boxes, np.arange(len(boxes)))), changes, pictures)
 
     intervals = np.diff(frame_times, prepend=frame_times[0])
     interval = max(float(np.mean(np.sort(intervals)[: 1 + len(intervals) * 19 // 20])), period / 8)
@@ -99,7 +97,21 @@ def _standardised(maps: Maps, constant: Grey) -> NDArray[np.float32]:
     return coarse
 
 
-def _best_path(gains: Floats, step_cost: float, jump_costs: Floats) -> Ints:
+def _products(
+    boxes: NDArray[np.float32], changes: NDArray[np.float32], pairs: Ints
+) -> NDArray[np.float32]:
+    """The dot product of each frame's map with the map of each picture in its row of `pairs`."""
+    found = np.empty(pairs.shape, np.float32)
+    # Frames that follow each other ask for nearly the same pictures, so one matrix product serves.
+    step = max(24, pairs.shape[1] // 4)
+    for start in range(0, len(pairs), step):
+        wanted = pairs[start : start + step]
+        table = boxes[start : start + step] @ changes[wanted.min() : wanted.max() + 1].T
+        found[start : start + step] = np.take_along_axis(table, wanted - wanted.min(), axis=1)
+    return found
+
+
+def _best_path(gains: NDArray[np.floating], step_cost: float, jump_costs: Floats) -> Ints:
     """The column in each row that gains most in all, when changing column has a cost (Viterbi)."""
     ramp = step_cost * np.arange(gains.shape[1])
     totals = gains.copy()
