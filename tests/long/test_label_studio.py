@@ -73,6 +73,7 @@ def test_the_loop_needs_no_command_survives_trouble_and_scores_as_messages_do(tm
         plain, corrected, skipped, deleted, cancelled = tasks
         frames = {id_: shown(task) for id_, task in tasks.items() if id_ != cancelled}
 
+        studio.add_tasks(tasks[plain]["project"], 120)  # which push the requests' to a second page
         label(tasks[plain])
         await_request(plain, "answered")
         labels = truth(frames[corrected])

@@ -9,6 +9,7 @@ from tests.support.needs import tool
 from tests.support.processes import fetch, free_port, wait_for
 
 LEGACY_TOKEN = "0123456789abcdef0123456789abcdef01234567"
+LISTING = "fields=all&include=id,data,project,predictions&page_size=1000"
 
 
 class LabelStudio:
@@ -53,12 +54,16 @@ class LabelStudio:
         response = self._send(method, f"/api/{path}", json=body or None)
         return response.json() if response.data else None
 
+    def add_tasks(self, project, count):
+        tasks = [{"data": {"video": f"/own/{number}.mp4"}} for number in range(count)]
+        self._send("POST", f"/api/projects/{project}/import", json=tasks)
+
     def tasks(self):
         """Those of the only project, by the request that each is for."""
         projects = self.call("GET", "projects/")["results"]
         assert len(projects) <= 1
-        listed = [self.call("GET", f"tasks/?project={p['id']}&fields=all") for p in projects]
-        tasks = [task for page in listed for task in page["tasks"]]
+        listed = [self.call("GET", f"tasks/?project={p['id']}&{LISTING}") for p in projects]
+        tasks = [task for page in listed for task in page["tasks"] if "request" in task["data"]]
         by_request = {task["data"]["request"]: task for task in tasks}
         assert len(by_request) == len(tasks), "a request has two tasks"
         return by_request

@@ -66,6 +66,8 @@ def take_back(
     }
     with err.status("Taking back"):
         taken = ask(http, "labels/answer", answers)
+    if len(taken["tasks"]) == 1 and not taken["succeeded"] and not as_json:
+        raise InputError(taken["tasks"][0]["message"])
     if as_json:
         print(msgspec.json.encode({"dry_run": dry_run, **taken}).decode())
     else:

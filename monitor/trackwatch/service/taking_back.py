@@ -150,6 +150,9 @@ class _Taking:
         whole = TaskReport(export.name, export.request, outcome="unfinished")
         if export.data is None:
             whole.detail = "its folder holds no labels yet"
+            request = requests.get(self._catalog, export.request or "")
+            if request and request.state != "open":
+                whole.outcome, whole.detail = "passed over", f"it is {request.state} already"
             return [_Read(whole)]
         try:
             with tasks_of(export, self._upload.reading) as (tasks, path):

@@ -202,11 +202,13 @@ def test_an_untouched_task_is_not_taken_for_a_night_without_objects(start):
 def test_an_unfinished_correction_does_not_replace_an_answer_unless_vouched_for(start):
     monitor = start()
     (folder,) = monitor.request(clips=1)
-    assert "holds no labels yet" in monitor.labels("import", folder, status=2)
+    with pytest.raises(InputError, match="holds no labels yet"):
+        monitor.labels("import", folder)
     label(folder)
     monitor.labels("import", folder)
     label(folder, pictures=1)
-    assert "earlier labels are kept" in monitor.labels("import", folder, status=2)
+    with pytest.raises(InputError, match=r"unfinished: .* earlier labels are kept"):
+        monitor.labels("import", folder)
     assert outcomes(monitor.labels("import", folder, "--finished", "--json")) == ["replaced"]
 
 
@@ -239,7 +241,8 @@ def test_a_request_holds_its_footage_until_it_is_cancelled_or_expires(start):
     for folder in cancelled, answered:
         label(folder)
     monitor.labels("import", answered)
-    assert "retention has removed its tracks" in monitor.labels("import", cancelled, status=2)
+    with pytest.raises(InputError, match="retention has removed its tracks"):
+        monitor.labels("import", cancelled)
     rig.settle()
     with mock.patch("time.time", return_value=time.time() + 32 * DAY):
         rig.fleet.requests.step(time.time())

@@ -7,7 +7,7 @@ import time
 from collections.abc import Iterator
 from itertools import count
 from typing import Any, TypeVar
-from urllib.parse import urlencode
+from urllib.parse import urlencode, urlsplit
 from xml.etree.ElementTree import ParseError, SubElement, tostring
 
 import msgspec
@@ -122,7 +122,9 @@ class StudioClient:
         file = {"file": (*video, "video/mp4")}
         sent = self._call("POST", f"{path}?commit_to_project=false", _Imported, fields=file)
         stored = self._call("GET", f"import/file-upload/{sent.file_upload_ids[0]}", _Upload).file
-        task: dict[str, Any] = {"data": {"video": f"/data/{stored}", **data}}
+        task: dict[str, Any] = {
+            "data": {"video": f"{urlsplit(self.url).path}/data/{stored}", **data}
+        }
         if regions:
             task["predictions"] = [{"model_version": MODEL, "result": regions}]
         made = self._call("POST", f"{path}?return_task_ids=true", _Imported, json=[task])
