@@ -79,6 +79,7 @@ def command(
     """
     if fail_if_worse is not None and not 0 <= fail_if_worse < math.inf:
         raise InputError(f"--fail-if-worse takes points, 0 or more, not {fail_if_worse:g}")
+    complete = True
     if camera is not None or shadow is not None:
         if paths or (reading, scoring, choice) != (Reading(), Scoring(), Choice()):
             raise InputError(
@@ -88,9 +89,10 @@ def command(
         result = ask(http, "shadows/compare", {"camera": camera, "shadow": shadow})
     elif paths and len(paths) > 1:
         own_rules, run = benchmark.uses_own_rules(context), benchmark.run_with_progress
-        result = compare_paths(
+        found = compare_paths(
             paths[0], paths[1:], reading, scoring, choice, own_rules=own_rules, run=run
-        ).as_dict()
+        )
+        result, complete = found.as_dict(), found.complete
     else:
         raise InputError(
             "give the labels, the first tracker's output, and at least one other's; or --camera"
@@ -105,6 +107,8 @@ def command(
             _print_difference(difference)
     if fail_if_worse is not None:
         _fail_if_worse(result["differences"], fail_if_worse)
+        if not complete:
+            raise InputError("--fail-if-worse cannot pass while sequences are missing")
 
 
 def _fail_if_worse(differences: list[Result], limit: float) -> None:

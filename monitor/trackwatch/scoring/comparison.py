@@ -35,6 +35,7 @@ class Comparison:
     differences: list[Difference]  # each other tracker minus the first
     settings: dict[str, Any]
     warnings: list[str]
+    complete: bool = True  # False if some of a benchmark's files are missing
 
     def as_dict(self) -> dict[str, Any]:
         """What `trackwatch compare --json` prints."""
@@ -210,7 +211,8 @@ def _compare_folders(
         differences.append(Difference(name, first, totals, scoring, mended, added))
     notes = [f"{text}; only shared sequences are compared" for text in benchmark.missing]
     notes += benchmark.warnings + [text for each in outcomes.values() for text in each.warnings]
-    return Comparison(differences, settings_of(benchmark, reading, scoring, own_rules), notes)
+    settings = settings_of(benchmark, reading, scoring, own_rules)
+    return Comparison(differences, settings, notes, complete=not benchmark.missing)
 
 
 def _compare_sequence(job: Job) -> Outcome[Compared]:

@@ -152,3 +152,5 @@ def test_compare_takes_folders_and_names_what_it_cannot_pair(root):
     done = run_command("compare", root / "gt", *folders, "--json")
     assert json.loads(done.out)["differences"][0]["name"] == "good"
     assert "tracker good has no file for gate" in done.err
+    assert done.status == 0
+    assert run_command("compare", root / "gt", *folders, "--fail-if-worse", 100).status == 2

@@ -103,6 +103,11 @@ def test_trackers_that_differ_only_between_the_labels_are_not_called_identical(f
     assert found["MOTA"]["low"] < found["MOTA"]["high"]
 
 
+def test_a_tracker_that_reports_nothing_is_worse_by_no_more_than_all(files):
+    (found,) = differences(*files(old=text(), new=""))
+    assert (found["judgement"], found["HOTA"]["low"]) == ("worse", -1)
+
+
 def test_bad_arguments_are_explained(files):
     labels, tracks = files(old=text())
     for arguments, message in (

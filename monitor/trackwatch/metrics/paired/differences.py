@@ -55,7 +55,8 @@ def differences_of(totals: PairedTotals) -> Differences:
         value = theirs.value - ours.value
         margin = _MARGIN_SCALE[index] * _margin(ours, theirs, *totals.changes[:, index].tolist())
         luck = _luck(value, totals.objects, *totals.by_object[:, index].tolist())
-        intervals[name] = Interval(value, value - margin, value + margin)
+        most = math.inf if name == "MOTA" else 1.0
+        intervals[name] = Interval(value, max(value - margin, -most), min(value + margin, most))
         doubt = max(margin, luck)
         if abs(value) > doubt:
             judgements[name] = "better" if value > 0 else "worse"
