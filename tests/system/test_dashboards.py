@@ -8,7 +8,7 @@ import pytest
 from tests.support.configs import RULES, alert_rules, dashboards
 from tests.support.processes import TRACKWATCH, free_port, wait_for
 from tests.support.prometheus import Prometheus, scraping
-from trackwatch.demo.show import UPGRADED
+from trackwatch.demo.places import UPGRADED
 
 
 @pytest.fixture

@@ -226,3 +226,14 @@ groups:
           summary: "Scores on {{ $labels.instance }} are {{ $value | humanizeDuration }} behind."
           runbook: '{{ $labels.review_url | reReplaceAll "/camera[?].*" "/" }}runbook#trackwatchscoringlags'
           review_url: *review_url
+
+      - alert: TrackwatchLabelStudioDown
+        expr: |
+          (instance:trackwatch_reading:held{check="label_studio"} == 0)
+          * on (instance) group_right () instance:trackwatch_info:held
+        for: 1h # requests wait, so nothing is lost meanwhile
+        labels: {severity: warning}
+        annotations:
+          summary: "{{ $labels.instance }} cannot reach Label Studio, or its token is refused."
+          runbook: '{{ $labels.review_url | reReplaceAll "/camera[?].*" "/" }}runbook#trackwatchlabelstudiodown'
+          review_url: *review_url

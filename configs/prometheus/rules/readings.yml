@@ -121,6 +121,10 @@ groups:
       - record: instance:trackwatch_reading:now
         labels: {check: scoring_lag}
         expr: trackwatch_scoring_lag_seconds
+      # Without Label Studio in the settings, a monitor that answers has nothing wrong with it.
+      - record: instance:trackwatch_reading:now
+        labels: {check: label_studio}
+        expr: trackwatch_label_studio_up or on (instance) group by (instance) (trackwatch_store_writable)
       # The monitor restarts a process after a minute without progress, which a scrape may miss.
       - record: instance:trackwatch_reading:now
         labels: {check: stalled}

@@ -162,3 +162,21 @@ tests:
               runbook: http://m1/runbook#trackwatchprocessstalled
               review_url: *url
       - {eval_time: 30m, alertname: TrackwatchProcessStalled}
+
+  - name: Label Studio is down, and then taken out of the settings
+    interval: 1m
+    input_series:
+      - {series: 'up{job="trackwatch",instance="m1"}', values: 1x70}
+      - {series: 'trackwatch_store_writable{instance="m1"}', values: 1x70}
+      - {series: 'trackwatch_label_studio_up{instance="m1"}', values: 0+0x65 stale}
+    alert_rule_test:
+      - {eval_time: 59m, alertname: TrackwatchLabelStudioDown}
+      - eval_time: 61m
+        alertname: TrackwatchLabelStudioDown
+        exp_alerts:
+          - exp_labels: *warning
+            exp_annotations:
+              summary: m1 cannot reach Label Studio, or its token is refused.
+              runbook: http://m1/runbook#trackwatchlabelstudiodown
+              review_url: *url
+      - {eval_time: 68m, alertname: TrackwatchLabelStudioDown}
