@@ -2,36 +2,35 @@
 
 import os
 import re
-from contextlib import suppress
+from contextlib import ExitStack, suppress
 
 import psutil
 
 from tests.support.dealer import Dealer
 from tests.support.needs import program
-from tests.support.processes import Monitor, start_on_small_disk, trackwatch, wait_for
+from tests.support.processes import Monitor, small_disk, trackwatch, wait_for
 from tests.support.rig import START, labels, scores, stream, tracks
 
 
 def test_retention_frees_a_full_disk_whose_every_file_has_labels(tmp_path):
-    # Files close after 2 s, and are due after 16.
-    monitor = Monitor(tmp_path, f"retention.days = {16 / 86400}")
-    data = start_on_small_disk(monitor, 12)
-    sent, every = stream(12_000, every=1)
-    try:
+    monitor, (sent, every) = Monitor(tmp_path), stream(12_000, every=1)
+    labelled = [m for start in range(0, 12_000, 4000) for m in every[start : start + 30]]
+    with small_disk(monitor.data, 12) as (wrapper, data), ExitStack() as stack:
+        stack.callback(monitor.start(wrapper).stop)
         with Dealer(monitor.endpoint) as dealer:
-            for start in range(0, 12_000, 4000):
-                assert dealer.deliver(sent[start : start + 4000]) == []
-                labelled = [m | {"clip": f"{start}"} for m in every[start : start + 30]]
-                assert dealer.deliver(labelled) == []
-            monitor.settled("labelled_frames", 90, window="all")
-            with suppress(OSError), (data / "ballast").open("wb", buffering=0) as file:
-                while True:
-                    file.write(bytes(1024))
-            wait_for(lambda: monitor.scrape().get("stored_frames") < 4000, 120, "room to be made")
-            assert wait_for(lambda: dealer.answers(dealer.post([tracks(12_001)]), 2))
-            assert monitor.scrape().get("labelled_frames", window="all") == 90
-    finally:
+            assert dealer.deliver(sent + labelled) == []
+        monitor.settled("labelled_frames", 90, window="all")
         assert monitor.stop() == 0
+        with suppress(OSError), (data / "ballast").open("wb", buffering=0) as file:
+            while True:
+                file.write(bytes(1024))
+
+        monitor.config.write_text("retention.gigabytes = 0.0001")
+        monitor.start(wrapper)
+        wait_for(lambda: monitor.scrape().get("stored_frames") < 4000, what="room to be made")
+        with Dealer(monitor.endpoint) as dealer:
+            wait_for(lambda: dealer.answers(dealer.post([tracks(12_001)]), 2), what="an answer")
+        assert monitor.scrape().get("labelled_frames", window="all") == 90
 
 
 def test_a_stopped_archiver_is_noticed_and_replaced(tmp_path):

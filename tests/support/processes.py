@@ -8,7 +8,7 @@ import sys
 import time
 import urllib.error
 import urllib.request
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 import psutil
@@ -148,21 +148,17 @@ def gone(processes):
     return wait_for(lambda: not any(map(running, processes)), what="the processes to end")
 
 
-def start_on_small_disk(monitor, megabytes):
-    """Returns the data folder as this process can reach it."""
-    monitor.data.mkdir()
-    # A small disk that only the monitor's processes can see, and that ends with them.
-    mount = f'mount -t tmpfs -o size={megabytes}m tmpfs "$0" && exec "$@"'
-    on_small_disk = [
-        program("unshare"),
-        "--map-root-user",
-        "--mount",
-        "sh",
-        "-c",
-        mount,
-        monitor.data,
-    ]
-    if subprocess.run([*on_small_disk, "true"], capture_output=True).returncode:
-        missing("needs to mount a tmpfs in a namespace of its own")
-    monitor.start(on_small_disk)
-    return Path(f"/proc/{monitor.process.pid}/root{monitor.data}")
+@contextmanager
+def small_disk(folder, megabytes):
+    """A disk at `folder` that only some processes see, and that ends with them.
+
+    Yields a wrapper for commands that are to see it, and the path by which this process can.
+    """
+    folder.mkdir()
+    script = f'mount -t tmpfs -o size={megabytes}m tmpfs "$0" && echo mounted && exec cat'
+    command = [program("unshare"), "--map-root-user", "--mount", "sh", "-c", script, folder]
+    with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE) as holder:
+        if not holder.stdout.readline():
+            missing("needs to mount a tmpfs in a namespace of its own")
+        wrapper = [program("nsenter"), f"--target={holder.pid}", "--user", "--mount"]
+        yield [*wrapper, "--preserve-credentials"], Path(f"/proc/{holder.pid}/root{folder}")

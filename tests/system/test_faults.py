@@ -1,10 +1,12 @@
 """Crashes, a full disk, and backups."""
 
+from contextlib import ExitStack
+
 import psutil
 import pytest
 
 from tests.support.dealer import Dealer
-from tests.support.processes import Monitor, gone, start_on_small_disk, trackwatch, wait_for
+from tests.support.processes import Monitor, gone, small_disk, trackwatch, wait_for
 from tests.support.rig import Rig, scores, stream, tracks
 
 
@@ -20,8 +22,9 @@ def test_the_death_of_one_process_stops_the_whole(tmp_path, which):
 
 def test_a_full_disk_stops_acknowledgements_and_then_recovers(tmp_path):
     monitor, (sent, labelled) = Monitor(tmp_path), stream(200)
-    ballast = start_on_small_disk(monitor, 8) / "ballast"
-    try:
+    with small_disk(monitor.data, 8) as (wrapper, data), ExitStack() as stack:
+        stack.callback(monitor.start(wrapper).stop)
+        ballast = data / "ballast"
         with Dealer(monitor.endpoint) as dealer:
             assert dealer.deliver(sent[:100] + labelled[:20]) == []
             before = monitor.settled("labelled_frames", 20, window="all")
@@ -45,8 +48,7 @@ def test_a_full_disk_stops_acknowledgements_and_then_recovers(tmp_path):
         monitor.settled("store_writable", 1)
         after = monitor.settled("labelled_frames", 40, window="all")
         assert [after.get("stored_frames", camera=name) for name in ("cam", "big")] == [200, 500]
-    finally:
-        assert monitor.stop() == 0
+    assert monitor.process.returncode == 0
     assert "cannot write to the store" in monitor.log.read_text()
 
 

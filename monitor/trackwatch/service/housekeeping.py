@@ -56,13 +56,14 @@ class Housekeeping:
                 self._archive.note_damage(file, error)
 
     def _expire(self) -> bool:
+        released = 0
         try:
-            more = self._make_room()
+            return self._make_room()
         except (Unwritable, OSError):
-            with self._reserve.released():
-                more = self._make_room()
-        self._reserve.keep()
-        return more
+            released = self._reserve.release()
+            return self._make_room()
+        finally:
+            self._reserve.keep(released)
 
     def _make_room(self) -> bool:
         self._archive.sweep()

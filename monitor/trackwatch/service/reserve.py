@@ -4,8 +4,7 @@ from __future__ import annotations
 
 import random
 import shutil
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import suppress
 from pathlib import Path
 
 from trackwatch.service.health import Health
@@ -17,24 +16,23 @@ class Reserve:
     def __init__(self, folder: Path, health: Health) -> None:
         self._path, self._health = folder / "reserve", health
 
-    def keep(self) -> None:
-        disk = shutil.disk_usage(self._path.parent)
-        held = self._path.stat().st_size if self._path.exists() else 0
-        size = min(disk.total // 8, _MOST_BYTES, held + disk.free // 2)
+    def keep(self, at_least: int = 0) -> None:
+        """Set space aside if the disk is nearly full, and let the receiver have the rest."""
+        disk, held = shutil.disk_usage(self._path.parent), self._held()
+        size = max(min(disk.total // 8, _MOST_BYTES, held + disk.free // 2), at_least)
         if disk.free + held < _NEARLY_FULL and size > held:
             self._grow(size - held)
+        self._health.making_room = False
 
-    @contextmanager
-    def released(self) -> Iterator[None]:
-        """Meanwhile the receiver stores nothing, or it would take the space at once."""
-        held = self._path.stat().st_size if self._path.exists() else 0
-        self._health.making_room = True
-        try:
-            self._path.unlink(missing_ok=True)
-            yield
-        finally:
-            self._grow(held)
-            self._health.making_room = False
+    def release(self) -> int:
+        """Until `keep`, the receiver stores nothing, or it would take the space at once."""
+        if held := self._held():
+            self._health.making_room = True
+            self._path.unlink()
+        return held
+
+    def _held(self) -> int:
+        return self._path.stat().st_size if self._path.exists() else 0
 
     def _grow(self, size: int) -> None:
         """By as much of `size` as fits. The bytes are random, as some file systems compress."""

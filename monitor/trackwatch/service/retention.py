@@ -53,7 +53,9 @@ def _expire(catalog: Catalog, file: int, written_at: float, settings: Settings) 
     archive, part_seconds = Archive(catalog), settings.windows.part_seconds
     change, holds = changes.newest(catalog), expiry.all_holds(catalog)
     wanted = _wanted_chunks(catalog, file, part_seconds)
-    if wanted and len(wanted) == archive.files()[file]:
+    # Labelled footage that cannot be read is not given up: a backup may have the file.
+    unreadable = file in archive.damaged() and _has_labels(catalog, file)
+    if unreadable or (wanted and len(wanted) == archive.files()[file]):
         expiry.keep_whole(catalog, file)
         return
     runs = [catalog.run(holding.extent.run) for holding in archive.holdings(file)]
@@ -61,7 +63,7 @@ def _expire(catalog: Catalog, file: int, written_at: float, settings: Settings) 
     written = archive.write(kept, archive.copies(file, wanted)) if kept else None
     with catalog.transaction():
         # Labels or holds that came meanwhile may want more of it: then the next call starts over.
-        cameras = changes.labelled_cameras(catalog, change)
+        cameras = _newly_labelled(catalog, change, file, part_seconds)
         cameras |= {camera for camera, _, _ in expiry.all_holds(catalog) - holds}
         if {*_wanted_chunks(catalog, file, part_seconds, cameras)} <= {*wanted}:
             holdings = written.holdings if written else []
@@ -71,6 +73,35 @@ def _expire(catalog: Catalog, file: int, written_at: float, settings: Settings) 
             for stream in {run.stream for run in runs if run}:
                 expiry.forget_empty_runs(catalog, stream, REMEMBERED_RUNS)
     archive.sweep()
+
+
+def _has_labels(catalog: Catalog, file: int) -> bool:
+    for (id_, first, last, since, until), _ in Archive(catalog).holdings(file):
+        if (run := catalog.run(id_)) and (
+            labels.by_frame(catalog, run.camera, run.name, first, last)
+            or labels.by_time(catalog, run.camera, since, until)
+        ):
+            return True
+    return False
+
+
+def _newly_labelled(catalog: Catalog, change: int, file: int, part_seconds: float) -> set[str]:
+    """The cameras whose labels near a file's footage may have changed since a change."""
+    extents = [holding.extent for holding in Archive(catalog).holdings(file)]
+    since = min((extent.first_time for extent in extents), default=0) - 2 * part_seconds
+    until = max((extent.last_time for extent in extents), default=0) + 2 * part_seconds
+    news = [each for each in changes.after(catalog, change, -1) if each.clip]
+    cameras, joiner = {each.camera for each in news if each.label is None}, Joiner(catalog)
+    camera_of = {each.label: each.camera for each in news if each.label}
+    for label in labels.with_ids(catalog, list(camera_of)):
+        if any(since <= time <= until for time in _times(joiner, camera_of[label.id], label)):
+            cameras.add(camera_of[label.id])
+    return cameras
+
+
+def _times(joiner: Joiner, camera: str, label: LabelRow) -> list[float]:
+    found = joiner.candidates(Stream(camera), label.address, label.points)
+    return [join.time for join in found] or list(filter(None, [label.address.time]))
 
 
 def _wanted_chunks(
@@ -99,8 +130,7 @@ def _labelled_times(
             near += labels.by_frame(catalog, camera, run.name, *frames)
     clips: dict[int, list[float]] = defaultdict(list)
     for label in near:
-        found = [join.time for join in joiner.candidates(stream, label.address, label.points)]
-        clips[label.clip] += found or filter(None, [label.address.time])
+        clips[label.clip] += _times(joiner, camera, label)
     for times in map(np.unique, filter(None, clips.values())):
         for burst in np.split(times, np.flatnonzero(holes(np.diff(times), part_seconds)) + 1):
             half_gap = np.diff(burst).max(initial=0) / 2

@@ -23,6 +23,7 @@ from trackwatch.service import workers
 from trackwatch.service.children import Child
 from trackwatch.service.health import Health, Worker
 from trackwatch.service.receiver import Receiver
+from trackwatch.service.reserve import Reserve
 from trackwatch.settings import Settings, host_and_port
 from trackwatch.store import results
 from trackwatch.store.catalog import Catalog
@@ -49,7 +50,7 @@ def serve(settings: Settings, token: str | None) -> int:
             for subscription in settings.subscribe
         ]
         http = enter(_listening(settings.http))
-        catalog = enter(closing(_open_store(settings)))
+        catalog = enter(closing(_open_store(settings, health)))
         children = []
         for worker, module, *arguments in (
             (Worker.ARCHIVER, "trackwatch.service.archiver"),
@@ -107,8 +108,10 @@ def _allow_more_connections() -> None:
         resource.setrlimit(resource.RLIMIT_NOFILE, (min(hard, 65536) if hard > 0 else 10240, hard))
 
 
-def _open_store(settings: Settings) -> Catalog:
+def _open_store(settings: Settings, health: Health) -> Catalog:
     try:
+        # SQLite needs some room even to open a file. The archiver sets the space aside again.
+        Reserve(settings.data, health).release()
         catalog = Catalog.prepare(settings.data)
         prepare_results(catalog, settings)
     except Damaged as error:

@@ -135,7 +135,12 @@ class Archive:
     def note_repair(self, file: int) -> None:
         """Its tracks are news to the labels that came while it could not be read."""
         with self._db.transaction():
-            self._db.run("UPDATE files SET damage = NULL WHERE id = ?", file)
+            # If it was kept whole for being unreadable, retention now has another look.
+            self._db.run(
+                "UPDATE files SET damage = NULL, state = iif(state = 'kept', 'closed', state)"
+                " WHERE id = ?",
+                file,
+            )
             for holding in self.holdings(file):
                 changes.tracks_changed(self._catalog, holding.extent)
 

@@ -21,6 +21,7 @@ _PASSING = {
     *(sqlite3.SQLITE_BUSY, sqlite3.SQLITE_LOCKED, sqlite3.SQLITE_PROTOCOL),
     *(sqlite3.SQLITE_FULL, sqlite3.SQLITE_IOERR, sqlite3.SQLITE_READONLY, sqlite3.SQLITE_CANTOPEN),
 }
+_UNREADABLE = sqlite3.SQLITE_IOERR_READ, sqlite3.SQLITE_IOERR_CORRUPTFS
 # What SQLite says, with its general error code, when a file's schema or text is garbled.
 _GARBLED = (
     "no such",
@@ -181,8 +182,12 @@ class Database:
 
     def _explained(self, error: Exception) -> Exception:
         code = getattr(error, "sqlite_errorcode", 0) & 0xFF
-        if code == sqlite3.SQLITE_CANTOPEN and not self.path.exists():
-            return Damaged(self.path, "it is missing")
+        if code == sqlite3.SQLITE_CANTOPEN and not os.access(self.path, os.R_OK):
+            return Damaged(
+                self.path, "it may not be read" if self.path.exists() else "it is missing"
+            )
+        if getattr(error, "sqlite_errorcode", 0) in _UNREADABLE:
+            return Damaged(self.path, error)
         if code in _PASSING:
             return Unwritable(f"{self.path}: {error}")
         if (

@@ -23,6 +23,9 @@ INSERT INTO streams SELECT name, '', frames_total, missing_frames, last_frame_at
 INSERT INTO runs SELECT id, camera, '', name, first_frame, last_frame, first_time, last_time,
     last_frame_time, first_frame, first_time, frames, step, points, width, height, tracker,
     expired_frame, expired_time FROM old_runs;
+-- A run that seems to last for years began before its clock was set.
+UPDATE runs SET steady_frame = last_frame, steady_time = last_frame_time
+    WHERE last_time - first_time > 1e8;
 INSERT INTO versions SELECT camera, '', time, tracker FROM old_versions;
 INSERT INTO files SELECT * FROM old_files;
 INSERT INTO holdings SELECT * FROM old_holdings;

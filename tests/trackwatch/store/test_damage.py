@@ -4,11 +4,13 @@ from unittest import mock
 
 import pytest
 
-from tests.support.rig import Rig, scores, stream, tracks
+from tests.support.rig import Rig, labels, scores, stream, tracks
 from trackwatch.model.errors import InputError
 from trackwatch.settings import Retention
 from trackwatch.store import cuts
 from trackwatch.store.archive import Archive
+from trackwatch.store.catalog import Catalog
+from trackwatch.store.database import Damaged, Unwritable
 
 
 @pytest.fixture
@@ -97,6 +99,7 @@ def test_labels_on_a_lost_file_are_scored_once_it_is_restored(rig, joined_before
         if joined_before:
             rig.scorer.step()
     path.unlink()
+    rig = rig.restarted()
     scrape = rig.scrape()
     assert (scores(scrape), scrape.get("store_damaged_files")) == ({}, 1)
     assert scrape.get("failed_clips") == 1 if joined_before else scrape.get("unjoined_labels") == 20
@@ -105,3 +108,36 @@ def test_labels_on_a_lost_file_are_scored_once_it_is_restored(rig, joined_before
     rig.archiver.housekeeping.tidy()
     assert rig.scrape().get("labelled_frames", window="all") == 20
     assert rig.scrape().get("store_damaged_files") == 0
+
+
+def test_labelled_footage_in_a_lost_file_does_not_expire_before_it_is_restored(rig):
+    rig = rig.restarted(retention=Retention())
+    archive = Archive(rig.catalog)
+    sound = archive.path(3).read_bytes()
+    archive.path(3).unlink()
+    rig.tidy(days_later=15)
+    archive.path(3).write_bytes(sound)
+    rig.tidy(days_later=15)
+    assert rig.scrape().get("labelled_frames", window="all") == 20
+
+
+def test_only_a_full_or_busy_disk_is_worth_another_try(rig):
+    db, other = rig.catalog.db, Catalog(rig.settings.data)
+    for mistake in ("SELEKT 1", "SELECT abs(-9223372036854775807 - 1)", "COMMIT"):
+        with pytest.raises(RuntimeError, match=r"catalog\.sqlite"):
+            db.rows(mistake)
+    db.run("PRAGMA busy_timeout = 0")
+    with other.transaction(), pytest.raises(Unwritable, match="locked"):
+        rig.send([tracks(301)])
+    db.run("PRAGMA max_page_count = 1")
+    with pytest.raises(Unwritable, match="full"):
+        db.run("CREATE TABLE large AS SELECT zeroblob(9000000)")
+
+
+def test_damaged_labels_do_not_hold_up_tracks(rig):
+    rig.catalog.db.run("DROP TABLE labels")
+    both = [tracks(301, seq=1), labels(301, seq=2)]
+    with pytest.raises(Damaged, match=r"catalog\.sqlite"):
+        rig.send(both)
+    rig.intake.abandon()
+    assert (rig.send(both), rig.committed.acks) == ([], {b"test": [1]})
