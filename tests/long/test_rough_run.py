@@ -62,6 +62,10 @@ def deliver_through_kills(monitor, messages, rng):
     assert messages == []
 
 
+def settled_scores(monitor):
+    return scores(monitor.settled("scoring_lag_seconds", 0))
+
+
 def test_a_rough_run_ends_with_the_scores_of_an_orderly_one(tmp_path):
     rng, monitor = random.Random(0), Monitor(tmp_path)
     orderly = Rig(tmp_path / "orderly", windows=Windows(part_seconds=15))
@@ -82,12 +86,12 @@ def test_a_rough_run_ends_with_the_scores_of_an_orderly_one(tmp_path):
 
     expected = pytest.approx(scores(orderly.scrape()), abs=1e-6)
     with monitor:
-        wait_for(lambda: scores(monitor.scrape()) == expected, 120, "the orderly scores")
+        assert settled_scores(monitor) == expected
         wait_for(
             lambda: monitor.scrape().get("stored_frames", camera="plain") < ROUNDS * FRAMES * 0.7
         )
     (monitor.data / "scores.sqlite").unlink()
     with monitor:
-        wait_for(lambda: scores(monitor.scrape()) == expected, 120, "the same from what was kept")
+        assert settled_scores(monitor) == expected, "from the footage that was kept"
     trackwatch("check", monitor.data)
     assert "Traceback" not in monitor.log.read_text()
