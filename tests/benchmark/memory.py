@@ -87,7 +87,9 @@ def big_import(monitor, options):
     replay = ["replay", tracks, "--camera", "a", "--speed", "0", "--fps", "25"]
     subprocess.run([*program, *replay, "--to", monitor.endpoint], check=True, capture_output=True)
     command = ["labels", "import", labels, "--camera", "a", "--rules", "mot20"]
-    importing = subprocess.Popen([*program, *command, "--http", monitor.http])
+    importing = subprocess.Popen(
+        [*program, *command, "--http", monitor.http], stdout=subprocess.DEVNULL
+    )
     title = f"MOT20-01 looped {LOOPS} times, with the importing command last"
     with watched(title, [*family(monitor), psutil.Process(importing.pid)]):
         assert importing.wait() == 0

@@ -29,6 +29,7 @@ from trackwatch.store.tracks import StoredTracks
 _NO_FRAMES = Frames.empty()
 _LABELS_AT_ONCE = 1000  # frames
 _CHECKED_BOXES = 1_000_000  # the most tracker boxes that the alignment check is given, roughly
+_LEAST_CHECKED_FRAMES = 8
 
 
 class Outdated(Exception):
@@ -86,9 +87,13 @@ class CachedPart:
         """Roughly the memory that it holds."""
         return self.part.nbytes + 2 * self._ahead.boxes.nbytes
 
+    @property
+    def doubted(self) -> bool:
+        """Whether the last alignment check found a mistake."""
+        return any(finding.misaligned for finding in self._findings)
+
     def state(self, clip: Clip) -> State:
-        misaligned = any(finding.misaligned for finding in self._findings)
-        return "misaligned" if misaligned and not clip.accepted else "sound"
+        return "misaligned" if self.doubted and not clip.accepted else "sound"
 
     def leads_to(self, joined: Joined, fps: float) -> bool:
         """Whether these labelled frames only add to the ones that it has."""
@@ -118,7 +123,7 @@ class CachedPart:
         frames = len(self._presence_in(run, row.span_first, row.span_last).numbers)
         if (boxes := frames * self._track_boxes / len(joined)) > _CHECKED_BOXES:
             each = boxes * (2 * reach + 1) / (row.span_last - row.span_first + 1)
-            count = min(max(int(_CHECKED_BOXES / each), 4), len(joined))
+            count = min(max(int(_CHECKED_BOXES / each), _LEAST_CHECKED_FRAMES), len(joined))
             joined = joined[np.linspace(0, len(joined) - 1, count).round().astype(np.int64)]
         labels, numbers = self._read(run, joined), joined["frame"]
 
@@ -172,13 +177,13 @@ class CachedPart:
 
     def _presence_in(self, run: Run, first: int, last: int) -> Presence:
         """Reads only the frames that it has not seen."""
-        last = min(last, run.last_frame)
+        last, screened = min(last, run.last_frame), self.part.scoring.confidence is not None
+        presence = partial(Presence.of, scoring=self.part.scoring)
         low, high = self._present if self._presence else (first, first - 1)
         pieces = [self._presence] if self._presence else []
         for since, until in ((first, low - 1), (high + 1, last)):
             if since <= until:
-                presence = partial(Presence.of, scoring=self.part.scoring)
-                pieces += self._tracks.summarised(run, since, until, presence)
+                pieces += self._tracks.summarised(run, since, until, presence, values=screened)
         self._presence, self._present = Presence.merge(pieces), (min(first, low), max(last, high))
         return self._presence
 

@@ -11,8 +11,9 @@ from trackwatch.store.results import PartKey
 _MOST_BYTES = 300_000_000  # in all parts; the newest is kept however large it is
 _MOST_SECONDS = 600
 # The alignment check is slow. It runs before a part is first shown, whenever its labels have grown
-# this many times over, and when they pause: soon if many are unchecked, and else later.
-_GROWTH, SHORT_PAUSE, _LONG_PAUSE = 4, 3.0, 30.0
+# this many times over, and when they pause: soon if many are unchecked, and else later. A part that
+# it has left out gets another chance whenever its labels have doubled.
+_GROWTH, SHORT_PAUSE, _LONG_PAUSE = 8, 3.0, 30.0
 
 
 @dataclass
@@ -26,7 +27,7 @@ class Entry:
         count, checked = len(self.part.joined), self.part.checked
         if count == checked:
             return None
-        if count >= _GROWTH * checked:
+        if count >= (2 if self.part.doubted else _GROWTH) * checked:
             return 0.0
         return self.labelled_at + (SHORT_PAUSE if count > 2 * checked else _LONG_PAUSE)
 

@@ -17,6 +17,7 @@ from trackwatch.model.errors import InputError
 from trackwatch.model.stream import Stream
 from trackwatch.scoring.cached_part import CachedPart, Outdated, Source, row_of, source_of
 from trackwatch.scoring.part_cache import Entry, PartCache
+from trackwatch.scoring.rejoining import Guard
 from trackwatch.scoring.time_budget import TimeBudget
 from trackwatch.store import clips, labels
 from trackwatch.store.catalog import Catalog, Run
@@ -38,8 +39,11 @@ class GrownPart(NamedTuple):
 
 
 class PartScorer:
-    def __init__(self, catalog: Catalog, scoring: Scoring, budget: TimeBudget) -> None:
+    def __init__(
+        self, catalog: Catalog, scoring: Scoring, budget: TimeBudget, despite_damage: Guard
+    ) -> None:
         self._catalog, self._scoring, self._budget = catalog, scoring, budget
+        self._despite_damage = despite_damage
         self.cache = PartCache()
 
     def score(
@@ -80,17 +84,20 @@ class PartScorer:
             # The same labels would come up again after a restart, and stop every camera for good.
             surprise = not isinstance(error, InputError | Damaged)
             log.error("cannot score %r of %r: %s", clip.name, clip.camera, error, exc_info=surprise)
+            if isinstance(error, Damaged):
+                with self._despite_damage():  # which reports the file
+                    raise
             failed = row._replace(state="failed")
             return ScoredPart(failed, PartTotals(), Analysis(), Details(failure=str(error)))
         self.cache.put(key, entry)
         return result
 
     def _finish(self, run: Run, clip: Clip, row: PartRow, entry: Entry, now: float) -> ScoredPart:
-        part, began = entry.part, time.monotonic()
+        part, began = entry.part, time.thread_time()
         if entry.check_at is not None and now >= entry.check_at:
             part.check_alignment(run, row, self._source(clip, part.joined))
         scored = part.finish(run, row._replace(state=part.state(clip), due=entry.check_at))
-        self._budget.spend(time.monotonic() - began)
+        self._budget.spend(time.thread_time() - began)
         return scored
 
     def _source(self, clip: Clip, joined: Joined) -> Source:

@@ -39,7 +39,7 @@ class Scorer:
         self._catalog, self._results, self._on_scored = catalog, results, on_scored
         self._part_seconds, self._despite_damage = settings.windows.part_seconds, despite_damage
         self._budget = TimeBudget()
-        self._parts = PartScorer(catalog, settings.scoring, self._budget)
+        self._parts = PartScorer(catalog, settings.scoring, self._budget, despite_damage)
         self._recutter = Recutter(catalog, results, self._part_seconds)
         self._comparer = Comparer(catalog, results, settings.scoring)
         # What is scored and not yet shown, with the digest of its cut.
@@ -137,7 +137,7 @@ class Scorer:
 
     def _publish(self, stream: Stream) -> None:
         """All at once, so that the old scores stay up until the new ones are whole."""
-        for key in cuts.settle(self._results, stream):
+        for key in cuts.settle(self._results, stream, self._ready[stream]):
             self._results.remove(key)
         for _, part in self._ready.pop(stream).values():
             self._write(part)

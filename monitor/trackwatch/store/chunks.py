@@ -45,7 +45,8 @@ def decode_stamps(stamps: bytes) -> tuple[Ints, Floats]:
     return numbers, times.view(np.float64)
 
 
-def decode(stamps: bytes, data: bytes) -> Frames:
+def decode(stamps: bytes, data: bytes, *, values: bool = True) -> Frames:
+    """Without `values`, which are most of the work, boxes and confidences are NaN."""
     numbers, times = decode_stamps(stamps)
     names, packed_codes, planes = _decode(data)
     id_names, class_names = _decode_names(zstandard.decompress(names))
@@ -54,17 +55,20 @@ def decode(stamps: bytes, data: bytes) -> Frames:
     ids = id_steps.cumsum()
     place = np.empty(len(ids), np.int64)
     place[_by_track(ids, len(id_names))] = np.arange(len(ids))
-    folded = _whole([zstandard.decompress(plane) for plane in planes], "<u4").reshape(5, -1)
-    steps = folded >> 1 ^ -(folded & 1)
-    values = steps.cumsum(axis=1, dtype="<u4").view("<f4").take(place, axis=1)
+    boxes, scores = np.broadcast_to(np.nan, (len(ids), 4)), np.broadcast_to(np.nan, len(ids))
+    if values:
+        folded = _whole([zstandard.decompress(plane) for plane in planes], "<u4").reshape(5, -1)
+        steps = folded >> 1 ^ -(folded & 1)
+        rows = steps.cumsum(axis=1, dtype="<u4").view("<f4").take(place, axis=1)
+        boxes, scores = rows[:4].T.astype(np.float64, order="C"), rows[4].astype(np.float64)
     return Frames(
         numbers=numbers,
         times=times,
         starts=starts_of(codes[: len(numbers)]),
         ids=ids,
         id_names=id_names,
-        boxes=values[:4].T.astype(np.float64, order="C"),
-        scores=values[4].astype(np.float64),
+        boxes=boxes,
+        scores=scores,
         classes=classes[place],
         class_names=class_names,
         roles=np.zeros(len(ids), np.uint8),
@@ -72,9 +76,11 @@ def decode(stamps: bytes, data: bytes) -> Frames:
 
 
 def _used(codes: Ints, names: Sequence[str]) -> tuple[Ints, list[str]]:
+    if len(names) == 1:
+        return codes, list(names)
     used = np.zeros(len(names), np.bool_)
     used[codes] = True
-    return starts_of(used)[codes], [names[i] for i in np.flatnonzero(used).tolist()]
+    return starts_of(used).take(codes), [names[i] for i in np.flatnonzero(used).tolist()]
 
 
 def _by_track(ids: Ints, count: int) -> NDArray[np.intp]:

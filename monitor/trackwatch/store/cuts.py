@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
 from typing import NamedTuple
 
 from trackwatch.model.stream import Stream
@@ -90,12 +90,13 @@ def stale(results: Results, stream: Stream) -> list[Cut]:
     return list(map(Cut._make, rows))
 
 
-def settle(results: Results, stream: Stream) -> list[PartKey]:
-    """Note that the stream's parts now follow its cuts. Returns the parts that must go for that."""
+def settle(results: Results, stream: Stream, scored: Iterable[PartKey]) -> list[PartKey]:
+    """Note that the stream's stale cuts are `scored`. Returns the parts that must go with that."""
     db = results.db
-    db.run(f"UPDATE cuts INDEXED BY cuts_stale SET stale_since = NULL WHERE {_STALE}", *stream)
-    statement = f"DELETE FROM leaving WHERE {OF_STREAM} RETURNING run, clip_id, first_frame"
-    keys = map(PartKey._make, db.rows(statement, *stream))
+    db.run_each(f"UPDATE cuts SET stale_since = NULL WHERE {BY_KEY}", scored)
+    query = f"SELECT run, clip_id, first_frame FROM leaving WHERE {OF_STREAM}"
+    if keys := list(map(PartKey._make, db.rows(query, *stream))):
+        db.run(f"DELETE FROM leaving WHERE {OF_STREAM}", *stream)
     return [key for key in keys if not db.rows(f"SELECT 1 FROM cuts WHERE {BY_KEY}", *key)]
 
 

@@ -30,20 +30,39 @@ class StoredTracks:
         return run.describe(tracks if len(tracks) else replace(tracks, times=np.empty(0)))
 
     def summarised(
-        self, run: Run, first: int, last: int, summarise: Callable[[Frames], T]
+        self,
+        run: Run,
+        first: int,
+        last: int,
+        summarise: Callable[[Frames], T],
+        *,
+        values: bool = True,
     ) -> list[T]:
         """The same frames in pieces, of which only the summaries are held in memory.
 
-        Pieces come in any order, and may be empty or repeat each other's frames.
+        Pieces come in any order, and may be empty or repeat each other's frames. Without `values`
+        they are quicker to read, and may lack boxes and confidences.
         """
-        return self.around(run, first, last, lambda piece: summarise(piece.between(first, last)))
 
-    def around(self, run: Run, first: int, last: int, summarise: Callable[[Frames], T]) -> list[T]:
+        def of_piece(piece: Frames) -> T:
+            return summarise(piece.between(first, last))
+
+        return self.around(run, first, last, of_piece, values=values)
+
+    def around(
+        self,
+        run: Run,
+        first: int,
+        last: int,
+        summarise: Callable[[Frames], T],
+        *,
+        values: bool = True,
+    ) -> list[T]:
         """Like `summarised`, but pieces keep the frames that were stored along with these."""
         return self._find(
             *(run.id, "frame", first, last, "stamps, data"),
             lambda blocks: summarise(run.describe(widened(frames_of(blocks)))),
-            lambda *chunk: summarise(run.describe(chunks.decode(*chunk))),
+            lambda *chunk: summarise(run.describe(chunks.decode(*chunk, values=values))),
         )
 
     def stamps(self, run: int, axis: Axis, low: float, high: float) -> tuple[Ints, Floats]:

@@ -8,11 +8,14 @@ import pytest
 import trackwatch
 from tests.support.oracle import trackeval_scores
 from tests.support.rig import FPS, START, Rig, labels, scores, stream, tracks, write_mot
+from trackwatch import alignment
 from trackwatch.metrics.scoring import Scoring
 from trackwatch.model.stream import Stream
-from trackwatch.scoring import scorer
-from trackwatch.scoring.time_budget import TimeBudget
+from trackwatch.scoring import cached_part, scorer
+from trackwatch.scoring.cached_part import CachedPart
+from trackwatch.scoring.time_budget import PUT_OFF_SECONDS, TimeBudget
 from trackwatch.settings import Windows
+from trackwatch.store import chunks
 
 SHORT = Windows(part_seconds=10, recent_seconds=10, baseline_seconds=20)
 
@@ -118,6 +121,66 @@ def test_a_camera_with_a_stream_of_labels_does_not_starve_another_of_estimates(r
         rig.scorer.step()
     assert rig.results.total(Stream("quiet")).estimated.labels > before
     assert rig.results.total(Stream("cam")).labelled.detected.frames == len(busy_labels)
+
+
+def test_a_stream_of_labels_shows_at_once_and_its_estimates_once_for_many(rig, monkeypatch):
+    sent, labelled = stream(200)
+    rig.send(sent + labelled[:15])
+    rig.settle()
+    monkeypatch.setattr(TimeBudget, "left", lambda _, waited=0: waited >= PUT_OFF_SECONDS)
+    began, estimates = time.time(), set()
+    for count, label in enumerate(labelled[15:], 16):
+        with mock.patch("time.time", return_value=began + 2 * (count - 16)):
+            rig.send([label])
+            rig.scorer.step()
+            assert time.time() - (rig.results.waiting_since() or time.time()) < 30
+        total = rig.results.total(Stream("cam"))
+        assert total.labelled.detected.frames == count
+        estimates.add(total.estimated.labels)
+    assert 2 <= len(estimates) <= 4
+
+
+def test_spare_time_runs_out_long_before_the_time_for_work_that_has_waited():
+    with mock.patch("time.monotonic", return_value=0) as clock:
+        budget = TimeBudget()
+        assert budget.left(0)
+        budget.spend(0.3)
+        assert not budget.left(0) and not budget.left(PUT_OFF_SECONDS)
+        clock.return_value = 1
+        assert not budget.left(0) and budget.left(PUT_OFF_SECONDS)
+        clock.return_value = 12
+        assert budget.left(0)
+
+
+def test_late_labels_in_a_row_unpack_each_chunk_once(rig, tmp_path, monkeypatch):
+    sent, labelled = stream(600, every=20)
+    rig.send(sent)
+    rig.archive()
+    with monkeypatch.context() as patch:
+        patch.setattr(TimeBudget, "left", lambda *_: False)
+        patch.setattr(CachedPart, "check_alignment", lambda self, *_: setattr(self, "checked", 99))
+        patch.setattr(chunks, "decode", decode := mock.Mock(wraps=chunks.decode))
+        for label in labelled:
+            rig.send([label])
+            rig.scorer.step()
+    assert sum(call.kwargs["values"] for call in decode.call_args_list) == 2
+    expected = scores(in_order(tmp_path / "calm", sent, labelled))
+    assert scores(rig.scrape()) == pytest.approx(expected, abs=1e-7)
+
+
+@pytest.mark.parametrize(("scale", "state"), [(1, "sound"), (2, "misaligned")])
+def test_a_crowd_is_checked_for_alignment_on_some_of_its_frames(rig, monkeypatch, scale, state):
+    monkeypatch.setattr(cached_part, "_CHECKED_BOXES", 3000)
+    monkeypatch.setattr(alignment, "check", check := mock.Mock(wraps=alignment.check))
+    sent, labelled = stream(1200)
+    for item in (item for message in labelled for item in message["objects"]):
+        item["box"] = [scale * edge for edge in item["box"]]
+    rig.send(sent + labelled)
+    rig.settle()
+    assert [part.state for part in rig.parts()] == [state]
+    seen, near = check.call_args.args[:2]
+    assert seen.numbers[[0, -1]].tolist() == [labelled[0]["frame"], labelled[-1]["frame"]]
+    assert len(near.ids) <= 3000 < sum(len(message["objects"]) for message in sent)
 
 
 def test_labels_that_never_pause_are_checked_for_alignment(rig, monkeypatch):

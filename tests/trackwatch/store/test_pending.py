@@ -1,0 +1,39 @@
+import pytest
+
+from tests.support.rig import tracks
+from tests.support.traffic import BLOCK, Street
+from trackwatch.model.stream import Stream
+from trackwatch.store import pending
+from trackwatch.store.archive import Archive
+from trackwatch.store.tracks import StoredTracks
+
+
+def stored(rig, camera):
+    (run,) = rig.catalog.runs(Stream(camera))
+    frames = StoredTracks(rig.catalog).tracks(run, 0, 10**6)
+    names = zip(frames.ids.tolist(), frames.classes.tolist(), strict=True)
+    return [(frames.id_names[id_], frames.class_names[kind]) for id_, kind in names]
+
+
+def test_blocks_with_one_few_or_many_names_read_back_alike(rig):
+    expected = []
+    for frame, count in enumerate([1, 2, 0, 256, 257, 1]):
+        rows = [(str(n + frame), f"class {n}") for n in range(count)]
+        objects = [{"id": id_, "class": kind, "box": [0, 0, 1, 1]} for id_, kind in rows]
+        assert rig.send([tracks(frame, objects=objects)]) == []
+        expected += rows
+    assert stored(rig, "cam") == expected
+    rig.archive()
+    assert stored(rig, "cam") == expected
+
+
+@pytest.mark.parametrize(("frames", "chunks", "left"), [(330, [300], 30), (645, [300, 300], 45)])
+def test_frames_past_whole_chunks_wait_for_the_next(rig, frames, chunks, left):
+    street = Street(boxes=2, loop=900)
+    for first in range(0, frames, BLOCK):
+        assert rig.send_part(street.encode("block", 0, range(first, first + BLOCK), 1)) == []
+    rig.archiver.archive()
+    archive = Archive(rig.catalog)
+    assert archive.select(archive.open_file(), int, "SELECT frames FROM chunks") == chunks
+    assert [each.frames for each in pending.waiting(rig.catalog)] == [left]
+    assert rig.runs("camera-0") == [list(range(frames))]
