@@ -24,7 +24,12 @@ class LiveCamera:
 @contextmanager
 def live_camera(folder, seconds=60, name="gate", segment_seconds=10):
     """Serves `walkers` pictures in real time from number 1, with sound, and records them."""
-    video = walkers.film(folder / "camera.mp4", range(1, seconds * walkers.FPS + 1))
+    silent = walkers.film(folder / "silent.mp4", range(1, seconds * walkers.FPS + 1))
+    ffmpeg, video = (program("ffmpeg"), "-nostdin", "-loglevel", "error"), folder / "camera.mp4"
+    sound = "-f", "lavfi", "-i", f"sine=sample_rate=8000:duration={seconds}"
+    subprocess.run([*ffmpeg, "-i", silent, *sound, "-c:v", "copy", video], check=True)
+    # A camera does not hold pictures back for sound.
+    to_rtsp = "-max_interleave_delta", "1", "-f", "rtsp", "-rtsp_transport", "tcp"
     port, log = free_port(), folder / "mediamtx.log"
     url = f"rtsp://127.0.0.1:{port}/{name}"
     overrides = {
@@ -44,11 +49,6 @@ def live_camera(folder, seconds=60, name="gate", segment_seconds=10):
 
         start(tool("mediamtx", "mediamtx"), ROOT / "configs" / "mediamtx.yml")
         wait_for(lambda: socket.create_connection(("127.0.0.1", port))).close()
-        feed = start(
-            *(program("ffmpeg"), "-nostdin", "-loglevel", "error", "-re", "-i", video),
-            *("-re", "-f", "lavfi", "-i", f"sine=sample_rate=8000:duration={seconds}"),
-            *("-max_interleave_delta", "1"),  # a camera does not hold pictures back for sound
-            *("-c:v", "copy", "-c:a", "aac", "-f", "rtsp", "-rtsp_transport", "tcp", url),
-        )
+        feed = start(*ffmpeg, "-re", "-i", video, "-c", "copy", *to_rtsp, url)
         wait_for(lambda: "is publishing" in log.read_text(), what="the camera to publish")
         yield LiveCamera(url, folder / "recordings" / name, feed)

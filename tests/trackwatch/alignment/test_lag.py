@@ -29,6 +29,12 @@ def test_each_frame_gets_its_own_picture(pictures, kind):
     assert (off == 0).mean() >= 0.9 and (off <= 1).all()
 
 
+def test_the_first_picture_after_connecting_may_be_much_older_than_the_second(pictures):
+    seen = np.r_[2, 30:100, 115, 140:COUNT]
+    stamps = TIMES[np.r_[29:100, 139:COUNT]] + 0.43
+    assert (errors(pictures, seen, stamps) <= 1).all()
+
+
 def test_frames_beside_a_hole_get_their_own_pictures(pictures):
     kept = np.r_[:100, 130:COUNT]
     off = errors(pictures, np.arange(COUNT), TIMES + 0.43, kept=kept)

@@ -25,6 +25,7 @@ SURE_FIT = 0.47
 # Nor may any other lag fit better by MOST_SHORTFALL over BRIEF seconds.
 BRIEF, MOST_SHORTFALL = 0.6, 0.1
 LEAST_SURE_SECONDS = 1.5
+STRAGGLER_LEAD = 0.2  # by which one frame must fit a picture off the path better
 FASTEST_DRIFT = 0.8  # seconds a second
 
 
@@ -72,7 +73,25 @@ def search(
     boxed = boxes.any(axis=(1, 2))
     if 2 * np.count_nonzero(found & boxed) <= np.count_nonzero(boxed):
         found[:] = False
-    return Search(pictures[np.arange(len(path)), path], found)
+    return Search(_with_stragglers(pictures, fits, path, own), found)
+
+
+def _with_stragglers(pictures: Ints, fits: NDArray[np.float32], path: Ints, own: Floats) -> Ints:
+    """The pictures on the path, except for single frames that clearly saw one in a gap beside it.
+
+    The first picture after connecting is often seconds older than the second.
+    """
+    frames = np.arange(len(path))
+    chosen, best = pictures[frames, path], fits.argmax(axis=1)
+    near_path = (path[:, None] + np.arange(-2, 3)).clip(0, fits.shape[1] - 1)
+    lead = fits[frames, best] - np.take_along_axis(fits, near_path, axis=1).max(axis=1)
+    clear = (lead > STRAGGLER_LEAD) & (fits[frames, best] > np.maximum(0.8 * own, SURE_FIT))
+    for frame in np.flatnonzero(clear)[::-1]:
+        before = chosen[frame - 1] if frame and not clear[frame - 1] else -1
+        after = chosen[frame + 1] if frame + 1 < len(path) else np.inf
+        if before < pictures[frame, best[frame]] < after:
+            chosen[frame] = pictures[frame, best[frame]]
+    return chosen
 
 
 def _plausible(lags: Floats, sure: Bools, interval: float) -> Bools:
