@@ -5,14 +5,15 @@ from __future__ import annotations
 import logging
 import math
 import secrets
+from bisect import bisect_right
 from dataclasses import dataclass, field
 
 import numpy as np
 
 from trackwatch.client.messages import Block, Tracks, TracksBlock
-from trackwatch.ingest.blocks import accept_whole
+from trackwatch.ingest.blocks import Stamps, accept_whole
 from trackwatch.ingest.checks import Checks
-from trackwatch.model.blocks import BlockBuilder, PackedFrame, frames_of
+from trackwatch.model.blocks import BlockBuilder, PackedFrame, frames_of, without_first
 from trackwatch.model.frames import Frames
 from trackwatch.model.refusal import Reason, Refusal
 from trackwatch.model.stream import Stream
@@ -75,15 +76,20 @@ class StreamIntake:
         self._take(run, batch, message, [frame], [time], points)
 
     def add_block(self, message: TracksBlock, now: float) -> bool:
-        """False, with nothing taken, unless all its frames are sound and newer than the run's."""
+        """False, with nothing taken, unless each frame is sound, and either newest or resent."""
         block, run = message.block, self._named(str(message.run))
         points = message.points if block.ids else run.points if run else None
         if run and run.points not in (None, points):
             return False
         if not (stamps := accept_whole(block, self._checks, now)):
             return False
-        if run and stamps.frames[0] <= run.last_frame:
-            return False
+        # Senders repeat what a slow monitor has not answered, which must not slow it further.
+        if run and (old := bisect_right(stamps.frames, run.last_frame)):
+            if not self._has(run, frames_of([block]).take(np.arange(old))):
+                return False
+            if old == len(stamps.frames):
+                return True
+            block, stamps = without_first(block, old), Stamps(*(each[old:] for each in stamps))
         run = run or self._begin(message, stamps.frames[0], stamps.times[0])
         self._checks.name(message.tracker)
         batch = self._batch(run)
@@ -226,6 +232,16 @@ class StreamIntake:
             raise Refusal(Reason.EXPIRED, f"frame {frame} of run {run.name!r} has expired")
         return None
 
+    def _has(self, run: Run, sent: Frames) -> bool:
+        """Whether all these frames are stored, with the same objects."""
+        stored = self._read_between(run, *sent.numbers[[0, -1]].tolist()).only(sent.numbers)
+        names = (np.array(side.id_names, object)[side.ids] for side in (stored, sent))
+        return (
+            np.array_equal(stored.starts, sent.starts)
+            and np.array_equal(stored.boxes, sent.boxes)
+            and np.array_equal(*names)
+        )
+
     def _time_of(self, run: Run, frame: int) -> float | None:
         if (batch := self._batches.get(run)) and frame in batch.singles.times:
             return batch.singles.times[frame]
@@ -233,17 +249,19 @@ class StreamIntake:
         return float(times[0]) if times is not None and len(times) else None
 
     def _stored(self, run: Run, frame: int) -> Frames:
-        """From the store, or from the blocks that wait for the commit."""
         first = frame - frame % _READ_FRAMES
         if (run, first) not in self._read:
             if len(self._read) >= _REMEMBERED_RUNS:
                 self._read.clear()
-            extent = first, first + _READ_FRAMES - 1
-            pieces = [StoredTracks(self._catalog).tracks(run, *extent)]
-            if (batch := self._batches.get(run)) and batch.blocks:
-                pieces.append(frames_of(batch.blocks).between(*extent))
-            self._read[run, first] = run.describe(Frames.concat(pieces))
+            self._read[run, first] = self._read_between(run, first, first + _READ_FRAMES - 1)
         return self._read[run, first].between(frame, frame)
+
+    def _read_between(self, run: Run, first: int, last: int) -> Frames:
+        """From the store, and from the blocks that wait for the commit."""
+        pieces = [StoredTracks(self._catalog).tracks(run, first, last)]
+        if (batch := self._batches.get(run)) and batch.blocks:
+            pieces.append(frames_of(batch.blocks).between(first, last))
+        return run.describe(Frames.concat(pieces))
 
     def _same(self, stored: Frames, message: Tracks) -> bool:
         ids = [self._checks.spell_id(item.id) for item in message.objects]

@@ -76,6 +76,16 @@ class BlockBuilder:
         )
 
 
+def without_first(block: Block, frames: int) -> Block:
+    """The rest of a block as it was sent."""
+    boxes = sum(memoryview(block.counts).cast("I")[:frames])
+    return Block(
+        *(block.frames[8 * frames :], block.times[8 * frames :], block.counts[4 * frames :]),
+        *(block.ids[4 * boxes :], block.boxes[16 * boxes :], block.scores[4 * boxes :]),
+        *(block.classes[4 * boxes :], block.id_names, block.class_names),
+    )
+
+
 def narrowed(block: Block) -> Block:
     """A quarter smaller, for the store: codes of one byte where names are few, and none for one.
 
