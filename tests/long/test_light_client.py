@@ -48,9 +48,10 @@ def monitor(tmp_path):
 
 
 @pytest.fixture
-def released(tmp_path, monkeypatch):
-    monkeypatch.setattr(processes, "TRACKWATCH", [release.trackwatch()])
-    with Monitor(tmp_path / "released", "[limits]\nmessage_bytes = 50000") as monitor:
+def released(tmp_path):
+    settings = "[limits]\nmessage_bytes = 50000"
+    with Monitor(tmp_path / "released", settings, [release.trackwatch()]) as monitor:
+        assert "trackwatch_process_idle_seconds" not in monitor.scrape().text, "not the release"
         yield monitor
 
 
