@@ -22,7 +22,11 @@ class Piece(NamedTuple):
 
 
 def holes(gaps: Floats, part_seconds: float) -> Bools:
-    """Which gaps between labels are footage that the labels do not stand for."""
+    """Which gaps between labels are footage that the labels do not stand for.
+
+    Only the gap on either side may be looked at: scoring/recutting.py relies on that. Retention
+    keeps labelled footage by the same rule.
+    """
     gaps = np.abs(gaps)
     padded = np.concatenate([[np.inf], gaps, [np.inf]])
     usual = np.minimum(padded[:-2], padded[2:])

@@ -51,8 +51,7 @@ def import_clip(catalog: Catalog, upload: Upload, limits: Limits) -> Change:
     stored = labels.of_clip(catalog, before) if before else []
     assign_run(catalog, upload)
 
-    admission = Admission(catalog)
-    early = [admission.is_early(camera, label) for label in frames]
+    expired, early = _admit(catalog, upload)
     waiting = labels.count_early(catalog, camera, but_clip=upload.clip) + sum(early)
     if any(early) and waiting > limits.waiting_labels:
         raise too_many_waiting(limits.waiting_labels)
@@ -68,10 +67,28 @@ def import_clip(catalog: Catalog, upload: Upload, limits: Limits) -> Change:
             rows = labels.rows_of(draft, some, now, arrivals)
             with catalog.transaction():
                 labels.add(catalog, rows)
-        with catalog.transaction():
-            catalog.add_stream(Stream(camera))
-            clips.publish(catalog, draft)
+        while not _publish(catalog, draft, expired):
+            expired, _ = _admit(catalog, upload)
     return "replaced" if before else "new"
+
+
+def _admit(catalog: Catalog, upload: Upload) -> tuple[int, list[bool]]:
+    """How many of the camera's frames have expired, and which labels are early. Raises Refusal."""
+    expired, admission = _expired_frames(catalog, upload.camera), Admission(catalog)
+    return expired, [admission.is_early(upload.camera, label) for label in upload.frames]
+
+
+def _publish(catalog: Catalog, draft: clips.Clip, expired: int) -> bool:
+    """Unless more frames have expired meanwhile: retention does not spare a draft's footage."""
+    with catalog.transaction():
+        if unchanged := _expired_frames(catalog, draft.camera) == expired:
+            catalog.add_stream(Stream(draft.camera))
+            clips.publish(catalog, draft)
+    return unchanged
+
+
+def _expired_frames(catalog: Catalog, camera: str) -> int:
+    return row.expired_frames if (row := catalog.camera(camera)) else 0
 
 
 def assign_run(catalog: Catalog, upload: Upload) -> None:

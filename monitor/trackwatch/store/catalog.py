@@ -59,7 +59,7 @@ class Run:
     first_time: float
     last_time: float
     last_frame_time: float
-    steady_frame: int
+    steady_frame: int  # the first frame since the clock last jumped, and its time
     steady_time: float
     frames: int = 0
     step: int = 0  # between frame numbers: some senders report only every nth frame

@@ -213,6 +213,7 @@ class Results:
         )
 
     def retry_failed(self) -> None:
+        # The first condition lets SQLite use the index parts_left_out.
         self.db.run(
             "UPDATE parts SET due = ? WHERE state != 'sound' AND state = 'failed'", time.time()
         )

@@ -108,3 +108,36 @@ def test_an_import_takes_the_write_lock_only_for_a_few_frames_at_a_time(rig, dry
             imported(rig, map(labels, range(1000)))
     assert max(locked, default=0) == (0 if dry_run else importing._FRAMES_A_TRANSACTION)
     assert rig.scrape().get("labelled_frames", window="all") == (None if dry_run else 1000)
+
+
+def test_tracks_that_come_while_scored_parts_wait_to_be_shown_reach_the_estimates(
+    tmp_path, monkeypatch
+):
+    rig, (sent, labelled) = Rig(tmp_path, windows=Windows(part_seconds=10)), stream(600, every=10)
+    late = [message for message in sent[:90] if message["frame"] % 10 != 1]
+    rig.send([message for message in sent if message not in late] + labelled)
+    monkeypatch.setattr(scorer, "STEP_SECONDS", 0)
+    assert rig.scorer.step() == 0
+    rig.send(late)
+    assert scores(rig.scrape()) == pytest.approx(scores(afresh(rig).scrape()), abs=1e-7)
+
+
+def test_damage_on_one_camera_costs_another_no_label(rig):
+    for camera in ("damaged", "cam"):
+        rig.send([make(n, camera=camera) for n in range(1, 21) for make in (tracks, labels)][:30])
+    rig.settle()
+    rig.catalog.db.run("UPDATE pending SET blocks = zeroblob(99) WHERE id = 1")
+    rig.send([labels(5, "Z", "damaged"), labels(5, "Z"), tracks(16), labels(16)])
+    scrape = rig.scrape()
+    assert scrape.get("labelled_frames", camera="cam", window="all") == 16
+    assert scrape.get("store_damaged_files") == 1
+
+
+def test_a_time_joins_by_the_rate_around_it_however_the_tracks_are_stored(rig):
+    def time(frame):
+        return START + (frame / 5 if frame <= 100 else 20 + (frame - 100) / 30)
+
+    rig.send(tracks(n, time=time(n)) for n in range(1, 401))
+    rig.send(labels(n) | {"frame": None, "time": time(n) + 0.06} for n in range(5, 86, 5))
+    rig.archive()
+    assert rig.scrape().get("labelled_frames", window="all") == 17

@@ -3,8 +3,9 @@ from unittest import mock
 
 import pytest
 
-from tests.support.rig import Rig, labels, scores, stream, tracks
+from tests.support.rig import Rig, imported, labels, scores, stream, tracks
 from trackwatch.metrics.scoring import Scoring
+from trackwatch.model.refusal import Refusal
 from trackwatch.settings import Retention
 from trackwatch.store import clips
 from trackwatch.store.archive import Archive
@@ -86,3 +87,17 @@ def test_labels_that_come_while_their_file_expires_keep_it(rig):
         rig.tidy(days_later=15)
     assert not late
     assert rig.scrape().get("labelled_frames", window="all") == 4
+
+
+def test_an_import_whose_footage_expires_meanwhile_is_refused(rig):
+    sent, labelled = stream(200)
+    fill(rig, sent)
+    draft = clips.draft
+
+    def expire_first(*arguments):
+        rig.tidy(days_later=15)
+        return draft(*arguments)
+
+    with mock.patch.object(clips, "draft", expire_first), pytest.raises(Refusal, match="expired"):
+        imported(rig, labelled)
+    assert clips.of_camera(rig.catalog, "cam") == []
