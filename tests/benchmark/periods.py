@@ -95,7 +95,14 @@ def daily(population, clips, rng):
 def rounds(days, weeks, rng, draws):
     print("\nA fifth unanswered: mean error, mean absolute error, coverage, half-width")
     print(" " * 38 + "".join(f"| {name:21}" for name in NAMES))
-    rows = {f"{name}, {n} a day": ([week], n) for name, week in weeks.items() for n in (1, 4, 10)}
+    whole = {name: week for name, week in weeks.items() if week.end > DAY}
+    rows = {f"{name}, {n} a day": ([week], n) for name, week in whole.items() for n in (1, 4, 10)}
+    rows |= {
+        f"{name}, {n} clips": ([day], n)
+        for name, day in weeks.items()
+        if name not in whole
+        for n in (4, 10)
+    }
     rows |= {f"{len(days)} real cameras, {n} each": (list(days.values()), n) for n in (1, 4, 20)}
     for title, (cameras, clips) in rows.items():
         answers = [daily(camera, clips, rng) for camera in cameras]

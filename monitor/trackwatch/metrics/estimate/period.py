@@ -26,8 +26,9 @@ PERIOD_CAVEATS = {
     "unchecked_silence": "At times the tracker saw far less than usual, and too few answered"
     " requests are from those times to tell whether it was blind. So the intervals reach lower.",
 }
-# What a score loses, as a share of itself, for each share of the objects that goes unseen
-_LOST_TO_BLINDNESS = np.array([1, 0.5, 0.5, 1, 0, 0])
+# What a score loses, as a share of itself, for each share of the objects that goes unseen, with
+# room for that footage to be busier than usual
+_LOST_TO_BLINDNESS = 1.5 * np.array([1, 0.5, 0.5, 1, 0, 0])
 _STEP = 0.1  # of a deviation, over which a score's slope and bend are taken
 _CLIPS_A_TERM, _MOST_TERMS = 4, 40  # of the curve that is fitted along the sampling order
 _FEW = 4
@@ -72,14 +73,28 @@ def period_scores(cameras: Sequence[Weighing]) -> Estimates:
     variance = np.maximum(between + weights @ noise, weights**2 @ noise / 2)
     freedom = (variance**2 + 1e-30) / (doubt + 1e-36)  # by Welch and Satterthwaite
     variance *= (stdtrit(freedom, 0.975) / Z) ** 2
-    bias = totals.bias * np.where(weights.max() > 1, LASTING_BIAS, 1)
     unchecked = sum(own.unchecked for own in cameras)
     blind = unchecked / max(totals.object_seconds + unchecked, 1e-9)
-    bias[0] += blind * _LOST_TO_BLINDNESS * abs(values) * wholes * 1.3 / Z  # it may be 30% busier
+    bias = totals.bias
+    if weights.max() > 1:
+        lopsided = _lopsided(values, variance, blind) * wholes
+        bias = np.hypot(bias * LASTING_BIAS, lopsided)
     estimates = estimates_of(replace(totals, noise=variance * wholes**2, bias=bias), -bend)
     holds = {"one_clip": alone > 0.5, "unchecked_silence": blind > 0.02}
     caveats = {code: text for code, text in PERIOD_CAVEATS.items() if holds[code]}
     return replace(estimates, caveats=estimates.caveats | caveats)
+
+
+def _lopsided(values: Floats, variance: Floats, blind: float) -> Floats:
+    """Further standard deviations of each score, downwards and upwards."""
+    further = np.zeros((2, len(values)))
+    further[0] = blind * _LOST_TO_BLINDNESS * abs(values) / Z
+    # Switches come in bursts, which a few clips mostly miss. So the rate's interval reaches further
+    # up, as one that is symmetric about its square root does.
+    deviation = np.sqrt(variance[SWITCHES])
+    stretch = min(1 + Z * deviation / max(4 * values[SWITCHES], 1e-9), 2)
+    further[1, SWITCHES] = deviation * np.sqrt(stretch**2 - 1)
+    return further
 
 
 def _effects(
@@ -103,7 +118,10 @@ def _effects(
     freedom = np.array([each.freedom for each in deviations])
     # The bend is itself estimated, so it is trusted less when the clips are few.
     trust = 1 / (1 + 2 / freedom)
-    return np.array([variances.sum(0), (1 / freedom) @ variances**2, trust @ bends])
+    most = np.sqrt(variances.sum(0)) / 2
+    return np.array(
+        [variances.sum(0), (1 / freedom) @ variances**2, (trust @ bends).clip(-most, most)]
+    )
 
 
 def _deviations(clips: Sequence[Weighted], camera: Ints) -> tuple[list[_Deviations], float]:
@@ -148,7 +166,7 @@ def _along_order(shares: Floats, ranks: Floats) -> tuple[Floats, int]:
     """
     terms = min(len(ranks) // _CLIPS_A_TERM, _MOST_TERMS)
     curve = shares[:, None] * np.cos(np.pi * np.outer(ranks, np.arange(terms + 1)))
-    fit = np.linalg.pinv(curve, rcond=0.01)
+    fit = np.linalg.pinv(curve, rcond=0.1)  # clips that lie close together set no slope
     scatter = np.eye(len(ranks)) - curve @ fit
     freedom = round(scatter.trace())
     uneven = curve[:, 1:].sum(0) @ fit[1:]  # each cosine has a mean of 0 over the whole order
