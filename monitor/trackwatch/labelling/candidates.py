@@ -112,7 +112,8 @@ def _around(blocks: Ints, known: Ints, means: Floats) -> Floats:
     after = known[busy].searchsorted(blocks)
     levels = np.concatenate([[0], means[busy], [0]])
     level: Floats = np.maximum(levels[after], levels[after + 1])
-    return level * np.minimum(1, _LONG_SILENCE / np.diff(edges)[after])
+    level *= np.minimum(1, _LONG_SILENCE / np.diff(edges)[after])
+    return level
 
 
 def frames_to_label(times: Floats, gap: float) -> Ints:

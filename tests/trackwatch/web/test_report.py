@@ -4,6 +4,7 @@ import csv
 import io
 import json
 import re
+import threading
 import time
 from contextlib import closing
 
@@ -11,6 +12,7 @@ import pytest
 import typer
 from typer.testing import CliRunner
 
+from tests.support.processes import wait_for
 from tests.support.review import served
 from tests.support.rig import Rig, labels
 from tests.support.surveys import answer, footage, request
@@ -18,6 +20,7 @@ from trackwatch.cli import report
 from trackwatch.model.errors import InputError
 from trackwatch.settings import Camera
 from trackwatch.store import clips, expiry
+from trackwatch.web.report import reading
 
 ODD = '=1+<b>"门"'
 NOW = int(time.time())
@@ -173,3 +176,16 @@ def test_a_replay_that_runs_ahead_of_the_clock_is_in_the_last_week(rig):
     rig.send(footage(12, start=NOW + 3600))
     answer(rig, request(rig, 2))
     assert week(rig)["estimated"]["HOTA"]["value"] == pytest.approx(1)
+
+
+def test_a_large_fleet_s_last_week_is_renewed_in_the_background(rig, monkeypatch):
+    monkeypatch.setattr(reading, "_FREE", 0)
+    monkeypatch.setattr(reading, "_REST", 1)
+    rig.send(footage(12, start=NOW - DAY))
+    last_week = reading.LastWeek(rig.fleet)
+    assert last_week.rows().fleet.estimated is None
+    answer(rig, request(rig, 2))
+    assert wait_for(lambda: last_week.rows().fleet.estimated)["HOTA"].value == pytest.approx(1)
+    for thread in threading.enumerate():
+        if "_renew" in thread.name:
+            thread.join()
