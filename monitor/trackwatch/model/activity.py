@@ -25,7 +25,10 @@ class Activity:
         assert tracks.times is not None
         seconds, second_of = np.unique(np.floor(tracks.times).astype(np.int64), return_inverse=True)
         stride = len(tracks) + 1
-        keys = np.sort(tracks.ids * stride + np.repeat(np.arange(len(tracks)), tracks.counts))
+        keys = tracks.ids * stride + np.repeat(np.arange(len(tracks)), tracks.counts)
+        # Up to 16 bits, NumPy sorts in linear time.
+        narrow = keys.astype(np.min_scalar_type(len(tracks.id_names) * stride))
+        keys = np.sort(narrow, kind="stable").astype(np.int64)
         track, at = np.divmod(keys[np.diff(keys, prepend=-2) > 1], stride)
         unrest = np.where(np.diff(track, prepend=-1), _NEW_TRACK, 1) * (at > 0)
         counts = (

@@ -122,12 +122,14 @@ def _reordered(
 
 def span_of(label_numbers: ArrayLike) -> tuple[int, int]:
     """The first and last frame that a clip stands for: half its usual gap beyond either end."""
-    numbers = np.unique(np.asarray(label_numbers, np.int64))
+    numbers = np.asarray(label_numbers, np.int64)
+    if np.count_nonzero(numbers[1:] <= numbers[:-1]):  # np.unique is slow, and runs for every label
+        numbers = np.unique(numbers)
     gap = usual_step(numbers)
     return int(numbers[0]) - gap // 2, int(numbers[-1]) + (gap - 1) // 2
 
 
 def usual_step(numbers: Ints) -> int:
     """The lower median of the steps between ascending numbers, or 1 if there are none."""
-    steps = np.sort(np.diff(numbers))
+    steps = np.sort(numbers[1:] - numbers[:-1], kind="stable")
     return int(steps[(len(steps) - 1) // 2]) if len(steps) else 1
