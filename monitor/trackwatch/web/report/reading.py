@@ -53,7 +53,11 @@ def report(
     if by is not None and by not in (labels := label_names(fleet)):
         raise InputError(
             f"no camera has the label {by!r} in the settings; "
-            + (f"they have {', '.join(labels)}" if labels else "see [cameras] in docs/settings.md")
+            + (
+                f"they have {', '.join(labels)}"
+                if labels
+                else "see [cameras] in configs/trackwatch.toml"
+            )
         )
     with reporter(fleet, since, until, cameras) as found:
         return found.report(by)
