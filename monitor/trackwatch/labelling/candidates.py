@@ -83,7 +83,7 @@ def unseen_objects(times: Floats, objects: Floats, history: Mapping[int, float])
     with a Sunday. Without such a day it is what came just before and after.
     """
     blocks = (times // BLOCK).astype(np.int64)
-    known, means = np.array(list(history), np.int64), np.array(list(history.values()))
+    known, means = np.array(list(history), np.int64), np.array(list(history.values()), float)
     days = np.unique(np.append(known, blocks) // _PER_DAY)
     table = np.full((len(days), _PER_DAY), np.nan)
     table[days.searchsorted(known // _PER_DAY), known % _PER_DAY] = means
