@@ -16,7 +16,7 @@ from trackwatch.store import draws
 from trackwatch.web.fleet import Fleet
 
 # If the last week's scores take over _FREE seconds, they are reused for _REST times that long.
-_FREE, _REST = 0.1, 50
+_FREE, _REST = 0.025, 50
 
 
 @contextmanager
