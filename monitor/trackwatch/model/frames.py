@@ -141,7 +141,7 @@ class Frames:
         """The frames at these positions."""
         counts = self.counts[positions]
         starts = starts_of(counts)
-        rows = np.repeat(self.starts[positions] - starts[:-1], counts) + np.arange(starts[-1])
+        rows = (self.starts[positions] - starts[:-1]).repeat(counts) + np.arange(starts[-1])
         return self._subset(positions, starts, rows)
 
     def between(self, first: int, last: int) -> Frames:

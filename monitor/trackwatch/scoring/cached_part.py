@@ -100,7 +100,8 @@ class CachedPart:
         same_rate = fps == self.part.fps or self.part.scoring.forget_after is None
         start = joined[: len(self.joined)]
         return same_rate and all(
-            np.array_equal(start[c], self.joined[c]) for c in ("frame", "digest")
+            start[column].tobytes() == self.joined[column].tobytes()
+            for column in ("frame", "digest")
         )
 
     def tracks_came(self, first: int, last: int) -> None:
@@ -164,14 +165,16 @@ class CachedPart:
     def _tracks_in(self, run: Run, numbers: Ints) -> Frames:
         """Late labels come in a row, so the rest of a chunk is kept for the next."""
         first, last = numbers[[0, -1]].tolist()
-        if len(tracks := _only(self._ahead.between(first, last), numbers)) == len(numbers):
-            return tracks
+        if len(self._ahead) and last <= self._ahead.numbers[-1]:
+            tracks = _only(self._ahead, numbers)
+            if len(tracks) == len(numbers):
+                return tracks
         self._ahead = _NO_FRAMES
 
         def wanted(piece: Frames) -> Frames:
             if len(piece) and piece.numbers[0] <= last < piece.numbers[-1]:
                 self._ahead = piece
-            return _only(piece.between(first, last), numbers)
+            return _only(piece, numbers)
 
         return Frames.concat(self._tracks.around(run, first, last, wanted))
 

@@ -13,7 +13,7 @@ from trackwatch.labelling.superseding import superseding_cuts
 from trackwatch.store import clips, cuts, joins
 from trackwatch.store.catalog import Catalog
 from trackwatch.store.cuts import Cut
-from trackwatch.store.joins import LAST_FRAME, ClipInRun, Joined
+from trackwatch.store.joins import JOINED, LAST_FRAME, ClipInRun, Joined
 from trackwatch.store.results import Results
 
 _MOST_REMEMBERED = 500_000  # labelled frames, at 40 bytes each
@@ -61,7 +61,11 @@ class Recutter:
         if tail is not None and start < first:
             kept = tail[: np.searchsorted(tail["frame"], first)]
             new = joins.joined(self._results, *key, first)
-            self._tails[key] = start, np.concatenate([kept, new])
+            # NumPy takes many times as long to join arrays with fields.
+            self._tails[key] = (
+                start,
+                np.frombuffer(bytearray().join((kept.tobytes(), new.tobytes())), JOINED),
+            )
 
     def _recut(self, where: ClipInRun, first: int, last: int, now: float) -> tuple[int, int] | None:
         """Returns the frames among which its hold on older clips has changed."""

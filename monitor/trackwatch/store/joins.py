@@ -150,9 +150,9 @@ def joined(
 def counting(rows: Iterable[tuple[int, float, int, int, float]]) -> Joined:
     """The first of each frame, from rows with the columns of JOINED in order of frame."""
     every = np.fromiter(rows, JOINED)
-    first = np.diff(every["frame"], prepend=-1) != 0
-    if first.all():
+    if not np.count_nonzero(every["frame"][1:] == every["frame"][:-1]):
         return every
+    first = np.diff(every["frame"], prepend=-1) != 0
     # A label that only repeats the one that it displaces is no news.
     winners: Joined = every[first]
     frame = np.cumsum(first) - 1
