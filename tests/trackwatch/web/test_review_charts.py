@@ -2,9 +2,12 @@ import numpy as np
 import pytest
 
 from trackwatch.drift import Onset, Places, Sample
+from trackwatch.metrics.estimate import Interval
 from trackwatch.web.review import charts, words
+from trackwatch.web.review.history import Stretch
 from trackwatch.web.review.onsets import beginnings
 from trackwatch.web.review.places import SwitchMap
+from trackwatch.web.review.status import Scored
 
 DAY = 86400
 
@@ -36,6 +39,15 @@ def test_dots_compare_rates_and_not_counts():
 def test_a_signal_has_no_line_where_there_was_no_footage():
     samples = [Sample(at, at + 10, {"jumps": 1}, 5) for at in (0, 10, 90)]
     assert charts.signal("jumps", samples, None).path.count("M") == 2
+
+
+def test_a_short_part_does_not_flatten_a_chart():
+    def part(since, until, high):
+        scores = Scored(1, {}, {"switch_rate": Interval(2, 1, high)}, {})
+        return Stretch("clip", "run", since, until, scores, False, False, [])
+
+    parts = [part(0, 60, 3), part(60, 120, 3), part(120, 122, 30)]
+    assert charts.over_time("switch_rate", parts, [], None).ticks[-1] == 3
 
 
 def test_a_change_is_not_cited_just_because_labels_are_weeks_apart():

@@ -86,7 +86,9 @@ def over_time(
         short = part.until - part.since < typical / 3
         bars.append(Bar(part, each, min(x(part.since), 100 - width), width, short))
     usual = estimate(baseline, name)
-    shown = [each for _, each in found] + ([usual] if usual else [])
+    # A short part's wide interval must not flatten the rest.
+    shown = [Interval(*[bar.estimate.value] * 3) if bar.short else bar.estimate for bar in bars]
+    shown += [usual] if usual else []
     low, high = min(each.low for each in shown), max(each.high for each in shown)
     if name == "switch_rate":
         ticks = _ticks(0, max(high, LEAST_RANGE))
