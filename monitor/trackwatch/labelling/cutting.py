@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from trackwatch.formats import DEFAULT_FPS
-from trackwatch.model.frames import Bools, Floats
+from trackwatch.model.frames import Bools, Floats, starts_of
 from trackwatch.store.joins import Joined
 
 # A gap between labels is a hole if it is this long, and this many times a gap next to it.
@@ -19,6 +20,12 @@ class Piece(NamedTuple):
     joined: Joined
     origin: float  # when its burst of labels began, which the cuts count from
     reach: int  # the frame before the next piece of the same burst, or else its own last
+
+
+def _steps(values: NDArray[Any]) -> NDArray[Any]:
+    """`np.diff`, whose own overhead would count here: a clip is cut again for every label."""
+    steps: NDArray[Any] = values[1:] - values[:-1]
+    return steps
 
 
 def holes(gaps: Floats, part_seconds: float) -> Bools:
@@ -47,28 +54,28 @@ def cut(
     """
     if not len(joined):
         return []
-    frames, gaps = joined["frame"], np.diff(joined["time"])
+    frames, gaps = joined["frame"], _steps(joined["time"])
     # Where the time is stuck, frame numbers stand in for it, or one part would grow for ever.
-    stuck_gaps = np.where(gaps == 0, np.diff(frames) / DEFAULT_FPS, 0)
-    bursts = np.append(0, holes(gaps + stuck_gaps, part_seconds)).cumsum()
+    stuck_gaps = np.where(gaps == 0, _steps(frames) / DEFAULT_FPS, 0)
+    bursts = starts_of(holes(gaps + stuck_gaps, part_seconds))
     counts = frames >= resume[0]
     for first, last in superseded:
         counts &= (frames < first) | (frames > last)
         bursts += frames > last
-    if not counts.any():
+    if not len(kept := counts.nonzero()[0]):
         return []
-    stuck = np.append(0, stuck_gaps).cumsum()[counts]
-    joined, bursts, stuck = joined[counts], bursts[counts], stuck - stuck[0]
+    stuck = np.concatenate([[0], stuck_gaps]).cumsum()[kept]
+    joined, bursts, stuck = joined.take(kept), bursts[kept], stuck - stuck[0]
     frames, clock = joined["frame"], joined["time"] + stuck
 
-    begins = np.diff(bursts, prepend=-1) != 0
+    begins = np.concatenate([[True], _steps(bursts) != 0])
     origins = clock[begins]
     if resume[1] is not None and frames[0] == resume[0]:
         origins[0] = resume[1]
     origins = origins[begins.cumsum() - 1]
     # The slack keeps a frame that is due exactly on a cut from slipping back by rounding.
     slots = (clock - origins + 1e-5) // part_seconds
-    starts = np.flatnonzero(begins | (np.diff(slots, prepend=slots[0]) != 0)).tolist()
+    starts = [0, *((begins[1:] | (_steps(slots) != 0)).nonzero()[0] + 1).tolist()]
     return [
         Piece(
             joined[start:stop],

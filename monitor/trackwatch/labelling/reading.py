@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
-from dataclasses import replace
 
 from trackwatch.model.frames import Frames
 from trackwatch.model.labelled_frame import LabelColumns, labels_of
@@ -27,7 +26,7 @@ def stored_labels(catalog: Catalog, run: Run, joined: Joined) -> Frames:
 
 def as_joined(objects: Mapping[int, LabelColumns], run: Run, joined: Joined) -> Frames:
     """`objects` are by label id."""
-    joined = joined[[id_ in objects for id_ in joined["label"].tolist()]]
+    joined = joined.compress([id_ in objects for id_ in joined["label"].tolist()])
     frames = labels_of(joined["frame"].tolist(), [objects[id_] for id_ in joined["label"].tolist()])
     points = frames.points if len(frames.ids) else bool(run.points)
-    return replace(frames, times=joined["time"].copy(), points=points)
+    return frames.changed(times=joined["time"].copy(), points=points)

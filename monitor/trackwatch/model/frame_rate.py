@@ -13,7 +13,7 @@ def frame_rate(numbers: ArrayLike, times: ArrayLike, *, shortest: float = 0.0) -
     """
     frames, seconds = np.diff(numbers), np.diff(times)
     usable = seconds > shortest
-    rates = np.sort(frames[usable] / seconds[usable])
+    rates = np.sort(frames[usable] / seconds[usable], kind="stable")
     if 2 * len(rates) < max(len(frames), 1):
         return None
     # The median is not moved by a clock that jumps. Unix times are coarse in float64, so it is
