@@ -92,10 +92,18 @@ class Scorer:
                 frames = tracks.run, tracks.first_frame, tracks.last_frame
                 self._parts.cache.tracks_came(*frames)
                 self._results.make_due(*frames, now + 0.5)
+                self._forget_ready(*frames)
             else:
                 self._arrivals.setdefault(change.camera, []).append(change.arrived)
         if news:
             self._results.note_change(news[-1].id)
+
+    def _forget_ready(self, run: int, first: int, last: int) -> None:
+        """A part that is scored and not yet shown has no row that could be made due."""
+        for ready in self._ready.values():
+            for key, (_, (row, *_)) in list(ready.items()):
+                if row.run == run and row.span_first <= last and row.span_last >= first:
+                    del ready[key]
 
     def _publish_what_is_ready(self, now: float, behind: bool) -> set[str]:
         """Returns the cameras that still have work waiting."""
