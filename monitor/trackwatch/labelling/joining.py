@@ -126,13 +126,15 @@ class Joiner:
         if not runs:
             return f"waiting, as the monitor has no tracks of that {'run' if name else 'camera'}"
         lags = self.clock.lag_range(camera) if frame is None else None
-        at = ((time if frame is None else frame) or 0) + sum(lags or ()) / 2
-        if at > max(run.last_time if frame is None else run.last_frame for run in runs):
+        at, (least, most) = (time if frame is None else frame) or 0, lags or (0, 0)
+        if at + (least + most) / 2 > max(
+            run.last_time if frame is None else run.last_frame for run in runs
+        ):
             return "waiting, as they lie after the newest tracker frame"
-        if at < min(run.first_time if frame is None else run.first_frame for run in runs):
+        if at + most < min(run.first_time if frame is None else run.first_frame for run in runs):
             return "waiting, as they lie before the first tracker frame"
         if lags:
-            return "left out, as the tracker skipped those pictures, or its messages never came"
+            return "left out, as the tracker skipped those pictures, or their frames have not come"
         return "waiting, as the tracker's message for them never came"
 
     def _candidates_of(self, camera: str, label: LabelRow) -> list[Join]:

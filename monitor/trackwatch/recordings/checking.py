@@ -120,7 +120,10 @@ def _check_segments(
     report: Report, recording: Recording, timeline: Timeline, times: Floats
 ) -> None:
     found = timeline.nearest(times) >= 0
-    report.segments, report.recorded = len(timeline.segments), float(found.mean())
+    videos = [
+        s.video for s in timeline.segments if s.times[-1] >= times.min() and s.start <= times.max()
+    ]
+    report.segments, report.recorded = len(videos), float(found.mean())
     newest = recording.segments(times.max(), times.max())[-1:]
     being_written = [p for p in timeline.problems for _, path in newest if str(path) in p]
     if timeline.segments and being_written:
@@ -134,7 +137,6 @@ def _check_segments(
         (report.problems if found.mean() < LEAST_RECORDED else report.notes).append(
             f"{missing}: {why}"
         )
-    videos = [segment.video for segment in timeline.segments]
     report.notes += list(filter(None, map(describe_holes, videos)))[-3:]
     if counted_videos := [video for video in videos if video.counted]:
         path = counted_videos[-1].path

@@ -83,7 +83,8 @@ async def in_process(work: Callable[[], T], seconds: float | None = None) -> T:
         except TimeoutError:
             raise NotDrawn(f"it took more than {seconds:g} s") from None
         if isinstance(answer, _Failure):
-            log.error("work on video failed: %s", answer.trace or answer.message)
+            level = logging.ERROR if answer.trace else logging.WARNING
+            log.log(level, "cannot use video: %s", answer.trace or answer.message)
             raise NotDrawn(answer.message)
         return answer
     raise NotDrawn("the drawing process died")

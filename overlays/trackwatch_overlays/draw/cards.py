@@ -70,7 +70,7 @@ def filled(cards: list[Card], finder: PictureFinder) -> Iterator[Card]:
     for card in cards:
         for seen in card.sightings:
             wanted[seen.frame].append((card, seen))
-    del cards  # or their pictures would pile up
+    del cards  # so that each card's pictures are freed once it has been drawn
     numbers = sorted(wanted)
     for number, source in zip(numbers, finder.pictures(numbers), strict=True):
         for card, seen in wanted.pop(number):

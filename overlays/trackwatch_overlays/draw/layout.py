@@ -9,14 +9,14 @@ from trackwatch_overlays.draw.pen import Box, Point, overlap
 
 
 class Layout:
-    """The room in one frame."""
+    """Keeps track of the rectangles that captions and cards have taken in one frame."""
 
     def __init__(self, width: int, height: int, gap: int) -> None:
         self.width, self.height, self.gap = width, height, gap
         self.taken: list[Box] = []
 
     def take_corner(self, size: Point, avoid: Sequence[Box]) -> Box | None:
-        """The free corner that hides least of `avoid`, an upper one if it is all the same."""
+        """The free corner that hides least of `avoid`, an upper one in a tie."""
         corners = [self._inside((x, y), size) for y in (0, self.height) for x in (0, self.width)]
 
         def cost(box: Box) -> tuple[int, int]:

@@ -33,7 +33,7 @@ def track(pen: Pen, image: Image, box: Box, colour: Colour, width: float, point:
         radius = round((box[2] - box[0]) * (0.25 + width / 14))
         cv2.circle(image, centre, radius, colour, cv2.FILLED, cv2.LINE_AA)
     else:
-        outline(image, box, colour, max(2, pen.px(width)))  # video gives one pixel no colour
+        outline(image, box, colour, max(2, pen.px(width)))  # thinner lines lose their colour
 
 
 def label(pen: Pen, image: Image, box: Box) -> None:

@@ -69,7 +69,7 @@ class Painter:
         newest = {card.switch.label_id: card for card in self._lit}
 
         def lasts(card: Card) -> int:
-            """Half as long when its object has already switched again."""
+            """The frame in which its highlight ends: sooner if its object has switched again."""
             overtaken = not card.switch.suspected and newest[card.switch.label_id] is not card
             return card.switch.frame + self._hold // (2 if overtaken else 1)
 

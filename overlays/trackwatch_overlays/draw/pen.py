@@ -34,7 +34,7 @@ FONT = cv2.FontFace("sans")
 
 @lru_cache(maxsize=4096)
 def palette_index(name: str) -> int:
-    """The same on every machine. Numbers take turns, so that consecutive ids differ."""
+    """An id's colour, the same on every machine. Consecutive numbers get different ones."""
     number = name.isascii() and name.isdigit() and len(name) <= 20
     return (int(name) if number else zlib.crc32(name.encode(errors="replace"))) % len(TRACKS)
 
@@ -111,7 +111,7 @@ def _chip(unit: float, text: str, size: float, colour: Colour) -> Image:
 
 
 class Pen:
-    """Sizes are given as for a picture of 1280 × 720, and `unit` scales them. Places are pixels."""
+    """Sizes are as for a picture of 1280 × 720, and `unit` scales them. Positions are pixels."""
 
     def __init__(self, unit: float) -> None:
         self.unit = unit
@@ -156,7 +156,7 @@ class Pen:
     def strokes(
         self, image: Image, lines: Sequence[Sequence[Point]], colour: Colour, width: float
     ) -> None:
-        """The same for lines that are level or upright, which can be crisp."""
+        """Like `lines`, for horizontal and vertical ones, which need no smoothing."""
         pixels = self.px(width)
         ends = [(*min(pair), *max(pair)) for line in lines for pair in pairwise(line)]
         for shade, grow in (INK, 1), (colour, 0):
@@ -167,7 +167,7 @@ class Pen:
                 )
 
     def arrow(self, image: Image, centre: Point, size: float, colour: Colour) -> None:
-        """The font has none."""
+        """An arrow to the right, drawn as lines because OpenCV's font lacks that character."""
         shape = [(-5, -1), (0, -1), (0, -4), (5, 0), (0, 4), (0, 1), (-5, 1)]
         self._polygon(image, shape, centre, size / 10, colour)
 

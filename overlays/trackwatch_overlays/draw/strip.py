@@ -55,7 +55,7 @@ class Strip:
         if known := bisect_right(self._scored, frame):
             self._scores(image, dict(self._scene.scores[self._scored[known - 1]]))
         pen.text(image, self._clock(frame), (self._margin, self._lower), TEXT, MUTED)
-        # Both would otherwise look just like a frame with nothing in it.
+        # Unless it is said, a lost frame and a labelled empty one look like any empty frame.
         if not self._scene.tracks.knows(frame):
             pen.text(image, "no output", (self._state, self._lower), TEXT, ERROR)
         elif self._scene.labels.knows(frame):
@@ -67,7 +67,7 @@ class Strip:
         return list(self._scene.scores[self._scored[-1]]) if self._scored else []
 
     def _scores(self, image: Image, scores: dict[str, float]) -> int:
-        """Each in a place of its own, so that nothing jumps as digits change."""
+        """Draws each score at a fixed position, so that nothing jumps as digits change."""
         pen, x = self._pen, self._margin
         for name, value in scores.items():
             x = pen.text(image, name, (x, self._upper), TEXT - 1, MUTED) + pen.px(4)
@@ -86,7 +86,7 @@ class Strip:
         return f"{datetime.fromtimestamp(time, UTC):%H:%M:%S} UTC  ·  frame {frame}"
 
     def _legend(self, limit: int) -> int:
-        """From the right, as far as there is room. Returns where it begins."""
+        """Draws the legend from the right, as far as there is room. Returns its left edge."""
         pen, image, scene, y = self._pen, self._base, self._scene, self._upper
         small = Pen(pen.unit * 0.75)
         entries: list[tuple[str, Callable[[Box], None]]] = [

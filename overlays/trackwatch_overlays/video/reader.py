@@ -64,15 +64,15 @@ class VideoFile:
     def read(self, positions: Iterable[int]) -> Iterator[Image | None]:
         """The pictures at these positions, which ascend from 0 and may repeat. None if damaged."""
         converter = VideoReformatter()
-        for frame in self._frames_at(positions):
+        for frame in self._frames_at(positions, {}):
             if frame is None:
                 yield None
             else:
                 yield _upright(converter.reformat(frame, format="bgr24").to_ndarray(), frame)
 
     def read_grey(self, positions: Iterable[int]) -> Iterator[Image | None]:
-        """Their brightness alone, which most video stores as it is."""
-        for frame in self._frames_at(positions):
+        """Their brightness alone, for measuring: it is quicker, and a little blocky."""
+        for frame in self._frames_at(positions, {"skip_loop_filter": "all"}):
             if frame is None:
                 yield None
                 continue
@@ -81,7 +81,9 @@ class VideoFile:
             rows = np.frombuffer(cast(bytes, plane), np.uint8).reshape(-1, plane.line_size)
             yield _upright(rows[: frame.height, : frame.width], frame)
 
-    def _frames_at(self, positions: Iterable[int]) -> Iterator[av.VideoFrame | None]:
+    def _frames_at(
+        self, positions: Iterable[int], options: dict[str, str]
+    ) -> Iterator[av.VideoFrame | None]:
         frames: Iterator[tuple[int, av.VideoFrame]] = iter(())
         at, frame, previous = -1, None, -1
         for position in positions:
@@ -92,13 +94,16 @@ class VideoFile:
                 at, frame = _reach(frames, position)
             # In MPEG-TS a seek can land just after the keyframe. Then take the one before.
             while at != position and keys:
-                frames = self._frames_from(keys.pop())
+                frames = self._frames_from(keys.pop(), options)
                 at, frame = _reach(frames, position)
             previous = position
             yield frame if at == position else None
 
-    def _frames_from(self, key: int) -> Iterator[tuple[int, av.VideoFrame]]:
+    def _frames_from(
+        self, key: int, options: dict[str, str]
+    ) -> Iterator[tuple[int, av.VideoFrame]]:
         with self._open() as (file, stream):
+            stream.codec_context.options = dict(options)
             if key:
                 file.seek(int(self._stamps[key]), stream=stream)
             for count, frame in enumerate(_decoded(file, stream)):

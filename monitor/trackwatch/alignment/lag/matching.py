@@ -23,7 +23,7 @@ NEAR_SECONDS = 0.2  # how far from the searched lag a picture may be
 # What a lag does faster than this is jitter. The longer trend averages more evidence, so the
 # shorter one must explain the frames better, by this much log-likelihood a second.
 SHORT_TREND, LONG_TREND, SHORT_TREND_COST = 3.0, 20.0, 1.0
-ROUNDS, LAST_ROUNDS = 4, 2
+ROUNDS, LAST_ROUNDS = 3, 2
 LONGEST_STEP = 40  # pictures from one frame to the next; longer steps count as this one
 # A box that sits badly stays so for a while, so only so many frames a second count as evidence.
 INDEPENDENT_FRAMES = 5.0
