@@ -24,7 +24,7 @@ from trackwatch.store.tracks import StoredTracks
 
 # Half a frame is taken to be no longer than this, in seconds.
 REACH = 5.0
-_READ_FRAMES = 256
+_READ_FRAMES, _NEIGHBOURS = 256, 12
 _SAME_TIME, _UNEVEN = 1e-6, 0.002  # seconds
 _LAG_SLACK = 0.5  # seconds
 
@@ -41,7 +41,6 @@ class _Stamps(NamedTuple):
 
     numbers: Ints
     times: Floats
-    half_frame: float  # how far a label may be from one
 
     def nearest(
         self, run: Run, time: float, times: Floats, among: Bools | None = None
@@ -49,9 +48,15 @@ class _Stamps(NamedTuple):
         distances = (
             np.abs(times - time) if among is None else np.where(among, abs(times - time), np.inf)
         )
-        if not len(times) or distances[at := distances.argmin()] > self.half_frame:
+        if not len(times) or distances[at := int(distances.argmin())] > self._half_frame(at):
             return None
         return Join(run, int(self.numbers[at]), float(self.times[at]), time - float(times[at]))
+
+    def _half_frame(self, at: int) -> float:
+        """How far a label may be from a frame, by the rate there, which may change within a run."""
+        near = slice(max(at - _NEIGHBOURS, 0), at + _NEIGHBOURS + 1)
+        rate = frame_rate(self.numbers[near], self.times[near])
+        return min(0.5005 / rate if rate else 0, REACH) + _SAME_TIME
 
     @property
     def uneven(self) -> bool:
@@ -95,13 +100,15 @@ class Joiner:
 
         found = self._candidates_of(camera, label)
         production, distance = found[0] if len(found) == 1 else None, 0
-        # A file may have more frames than the tracker. A message corrects what came before it.
+        # Of a file's labels that fall on one frame the nearest counts. Messages all have the
+        # distance 0, so of those the newest counts, as a correction.
         if production and label.file_frame is not None:
             distance = _distance(production.late)
         rows = [row("", production, distance)]
         for shadow in self._streams(camera)[1:]:
             # Where a shadow was replayed twice over the same footage, its newer run counts.
             for join in self._in_shadow(shadow.stream, label, production)[-1:]:
+                # Ranked by nearness to the shadow's frame first, and then as in production.
                 rows.append(row(shadow.shadow, join, _distance(join.late) << 32 | distance))
         return rows
 
@@ -251,6 +258,4 @@ def _read_numbered(tracks: StoredTracks, run: int, block: int, width: int) -> di
 
 def _read_timed(tracks: StoredTracks, run: int, block: float, further: float) -> _Stamps:
     since, until = (block - 1) * REACH - further, (block + 2) * REACH + further
-    numbers, times = tracks.stamps(run, "time", since, until)
-    rate = frame_rate(numbers, times)
-    return _Stamps(numbers, times, min(0.5005 / rate if rate else 0, REACH) + 1e-6)
+    return _Stamps(*tracks.stamps(run, "time", since, until))

@@ -43,19 +43,22 @@ class Rejoining:
                 joins.put_backlog(self._results, entry, self._now)
             elif change.clip not in whole:
                 cameras[change.label] = change.camera
+        for id_, camera in cameras.items():
+            self._join_again(camera, id_)
         with self._despite_damage():
-            self._join_again(cameras)
             self._ask_for_lags()
 
-    def _join_again(self, cameras: dict[int, str]) -> None:
-        live = {label.id: label for label in labels.with_ids(self._catalog, list(cameras))}
-        for id_, camera in cameras.items():
-            rows = self._joiner.rows(camera, live[id_]) if id_ in live else []
-            for row in joins.replace(self._results, id_, rows):
-                if row.run is not None and row.frame is not None:
-                    where = ClipInRun(row.clip_id, row.run, Stream(camera, row.shadow))
-                    first, last = self.touched.get(where, (row.frame, row.frame))
-                    self.touched[where] = min(first, row.frame), max(last, row.frame)
+    def _join_again(self, camera: str, id_: int) -> None:
+        """A label that is gone, or that damage keeps from being joined, loses its joins."""
+        rows: list[joins.JoinRow] = []
+        with self._despite_damage():
+            for label in labels.with_ids(self._catalog, [id_]):
+                rows = self._joiner.rows(camera, label)
+        for row in joins.replace(self._results, id_, rows):
+            if row.run is not None and row.frame is not None:
+                where = ClipInRun(row.clip_id, row.run, Stream(camera, row.shadow))
+                first, last = self.touched.get(where, (row.frame, row.frame))
+                self.touched[where] = min(first, row.frame), max(last, row.frame)
 
     def work_off_backlog(self) -> None:
         results, room = self._results, LABELS_A_STEP
