@@ -3,6 +3,7 @@
 import json
 import threading
 import time
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing, suppress
 from datetime import datetime
 
@@ -13,7 +14,7 @@ import pytest
 from tests.support import walkers
 from tests.support.mediamtx import PATTERN, live_camera
 from tests.support.processes import Monitor, fetch, trackwatch, wait_for
-from tests.support.review import chromium
+from tests.support.review import Client, chromium
 from tests.support.videos import decoded, number_in
 from trackwatch import Publisher
 from trackwatch.metrics.scores import scores_of
@@ -75,7 +76,11 @@ def filmed(tmp_path_factory):
         with (
             live_camera(folder, SECONDS, CAMERA, SEGMENT_SECONDS) as camera,
             Publisher(monitor.endpoint, camera=CAMERA, size=SIZE) as publisher,
+            ThreadPoolExecutor() as pool,
         ):
+            monitor.watched = pool.submit(
+                lambda: time.sleep(20) or Client(monitor.url).json("/watch.json", camera=CAMERA)
+            )
             monitor.seen = track(camera.url, publisher)
         monitor.segments = sorted(camera.folder.iterdir())
         monitor.settled("frames_total", len(monitor.seen), camera=CAMERA)
@@ -128,6 +133,13 @@ def test_frames_get_the_pictures_that_the_tracker_saw(filmed):
         f"{dropped:.0%} dropped; {np.mean(off == 0):.1%} exact, {np.mean(off <= 1):.1%} within one"
     )
     assert dropped >= 0.19 and np.mean(off == 0) >= 0.9 and np.mean(off <= 1) >= 0.99
+
+
+def test_the_newest_seconds_of_a_segment_that_is_being_written_can_be_watched(filmed):
+    player = filmed.watched.result()
+    shown = [number_in(image, 3) or 0 for image in decoded(filmed.data / player["url"])[1]]
+    off = np.abs(np.subtract(shown, [filmed.seen[frame - 1] for frame in player["numbers"]]))
+    assert len(off) > 30 and np.mean(off <= 1) >= 0.9, player["problem"]
 
 
 def test_a_later_shadow_gets_the_same_labels_once_its_lag_is_measured(filmed, tmp_path):

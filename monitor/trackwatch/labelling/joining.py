@@ -58,10 +58,10 @@ class _Stamps(NamedTuple):
         rate = frame_rate(self.numbers[near], self.times[near])
         return min(0.5005 / rate if rate else 0, REACH) + _SAME_TIME
 
-    @property
-    def uneven(self) -> bool:
-        """Whether they are off any camera's beat, as times stamped at `send` are."""
-        steps = np.diff(self.times)
+    def uneven(self, frame: int) -> bool:
+        """Whether those around a frame are off any camera's beat, as times of sending are."""
+        at = int(self.numbers.searchsorted(frame))
+        steps = np.diff(self.times[max(at - _NEIGHBOURS, 0) : at + _NEIGHBOURS + 1])
         if not len(steps):
             return False
         beat = max(float(np.percentile(steps, 25)), _UNEVEN)
@@ -93,10 +93,21 @@ class Joiner:
         _, frame, time = label.address
 
         def row(shadow: str, join: Join | None, distance: int) -> JoinRow:
-            place = (join.run.id, join.frame, join.time) if join else (None, frame, time)
-            return JoinRow(
-                label.id, camera, shadow, label.clip, *place, distance, label.digest, label.arrived
+            unjoined = JoinRow(
+                label.id,
+                camera,
+                shadow,
+                label.clip,
+                None,
+                frame,
+                time,
+                distance,
+                label.digest,
+                label.arrived,
             )
+            if join is None:
+                return unjoined
+            return unjoined._replace(run=join.run.id, frame=join.frame, time=join.time)
 
         found = self._candidates_of(camera, label)
         production, distance = found[0] if len(found) == 1 else None, 0
@@ -204,7 +215,8 @@ class Joiner:
         return [
             join
             for join in self._on_own_clock(stream, address, points)
-            if abs(join.late) < _SAME_TIME and self._timed(join.run.id, time // REACH, 0).uneven
+            if abs(join.late) < _SAME_TIME
+            and self._timed(join.run.id, time // REACH, 0).uneven(join.frame)
         ]
 
     def _with_picture(

@@ -88,7 +88,7 @@ def box_fits(tracks: Frames, size: tuple[int, int], maps: Maps, pictures: Ints) 
         for (offsets, _), arch, around in axes
     )
     fits, (height, width) = np.zeros(pictures.shape), maps.shape[1:]
-    for index in np.flatnonzero(tracks.counts):
+    for index in np.flatnonzero(tracks.counts).tolist():
         rows, (first, last) = tracks.rows(index), pictures[index, [0, -1]]
         weights = down[rows].reshape(-1, height)
         if not len(lines := np.flatnonzero(weights.any(axis=0))):

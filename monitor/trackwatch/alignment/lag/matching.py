@@ -153,7 +153,8 @@ def _without_lasting_pull(fits: Floats, chances: Floats, seconds: float) -> Floa
     pull = (np.gradient(fits, axis=1) * chances).sum(axis=1)
     lasting = uniform_filter1d(pull, max(round(PULL_SECONDS / seconds), 5), mode="reflect")
     discount = 1 - min(INDEPENDENT_FRAMES * seconds, 1)
-    return fits - discount * lasting[:, None] * np.arange(fits.shape[1])
+    level: Floats = fits - discount * lasting[:, None] * np.arange(fits.shape[1])
+    return level
 
 
 def _fit(habits: _Habits, choices: _Choices, evidence: Floats, rounds: int) -> _Fit:

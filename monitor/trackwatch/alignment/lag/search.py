@@ -76,7 +76,9 @@ def search(
     return Search(_with_stragglers(pictures, fits, path, own), found)
 
 
-def _with_stragglers(pictures: Ints, fits: NDArray[np.float32], path: Ints, own: Floats) -> Ints:
+def _with_stragglers(
+    pictures: Ints, fits: NDArray[np.float32], path: Ints, own: NDArray[np.float32]
+) -> Ints:
     """The pictures on the path, except for single frames that clearly saw one in a gap beside it.
 
     The first picture after connecting is often seconds older than the second.
