@@ -40,6 +40,8 @@ def rig(tmp_path_factory):
         labels = [recorded.label(n, **({"objects": []} if n == EMPTY else {})) for n in LABELLED]
         assert not rig.send(ours + theirs + labels)
         rig.settle()
+        with served(rig.settings) as client:
+            rig.early_page = client.get("/shadow", name="v2", camera="cam").text
         while measure_needed(rig.catalog, rig.settings, time.time() + 10):
             rig.settle()
         settle(rig)
@@ -50,6 +52,11 @@ def rig(tmp_path_factory):
 def client(rig):
     with served(rig.settings) as client:
         yield client
+
+
+def test_a_comparison_says_so_while_labels_wait_for_a_lag(rig, client):
+    assert "only a part of the comparison" in rig.early_page
+    assert client.json("/api/shadow", name="v2", camera="cam")["warnings"] == []
 
 
 def test_each_stream_meets_the_labels_on_the_pictures_that_it_saw(client):

@@ -14,7 +14,7 @@ from trackwatch.model.errors import InputError
 from trackwatch.model.stream import Stream
 from trackwatch.scoring.difference import Difference
 from trackwatch.service.health import Worker
-from trackwatch.store import comparisons, expiry
+from trackwatch.store import comparisons, expiry, recordings
 from trackwatch.store.catalog import Catalog
 from trackwatch.store.comparisons import Change, Differing
 from trackwatch.store.results import Results
@@ -85,6 +85,16 @@ def by_name(shadows: list[Shadow]) -> dict[str, list[Shadow]]:
     return groups
 
 
+def awaiting_lag(catalog: Catalog, shadows: list[Shadow]) -> list[str]:
+    """A warning for each camera on which labels cannot join until a lag has been measured."""
+    return [
+        f"camera {camera!r} has more labels, which wait until a lag against its recording is"
+        " measured: this is only a part of the comparison, so ask again before labelling more"
+        for camera in dict.fromkeys(each.stream.camera for each in shadows)
+        if any(each.reason is None for each in recordings.unmeasured(catalog, camera))
+    ]
+
+
 def described(camera: str, differing: Differing) -> dict[str, Any]:
     facts = asdict(differing.switch)
     del facts["reason"]  # only a suspected switch has one
@@ -136,6 +146,7 @@ def _compare(fleet: Fleet, which: _Which) -> dict[str, Any]:
             ]
 
         found = shadows.find(catalog, results, which.camera, which.shadow)
+        warnings += awaiting_lag(catalog, found)
         for group in by_name(found).values():
             more = {"mended": switches(group, "mended"), "added": switches(group, "added")}
             cameras = [each.stream.camera for each in group]

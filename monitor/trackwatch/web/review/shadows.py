@@ -19,7 +19,7 @@ from trackwatch.web.fleet import CameraState, Fleet
 from trackwatch.web.review import query, views
 from trackwatch.web.review.media import Media
 from trackwatch.web.review.pages import Content
-from trackwatch.web.shadows import Shadow, Shadows, by_name, described
+from trackwatch.web.shadows import Shadow, Shadows, awaiting_lag, by_name, described
 
 SWITCHES_A_PAGE = 12
 CHANGES: tuple[Change, ...] = get_args(Change)
@@ -61,6 +61,7 @@ class ShadowPages:
                     for change in CHANGES
                     if only in (None, change)
                 },
+                "warnings": awaiting_lag(catalog, group)[:5],
                 "left_out": [
                     {"camera": part.camera, "clip": part.clip}
                     | {"findings": results.details(part).findings}
