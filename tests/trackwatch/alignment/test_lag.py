@@ -30,9 +30,10 @@ def test_each_frame_gets_its_own_picture(pictures, kind):
 
 
 def test_the_first_picture_after_connecting_may_be_much_older_than_the_second(pictures):
-    seen = np.r_[2, 30:100, 115, 140:COUNT]
+    seen = np.r_[2, 30:100, 131, 140:COUNT]
     stamps = TIMES[np.r_[29:100, 139:COUNT]] + 0.43
-    assert (errors(pictures, seen, stamps) <= 1).all()
+    off = errors(pictures, seen, stamps)
+    assert off[0] <= 1 and (off[1:] == 0).all()
 
 
 def test_frames_beside_a_hole_get_their_own_pictures(pictures):

@@ -112,7 +112,9 @@ def match(
     for _ in range(LAST_ROUNDS):
         evidence = _odds(_without_lasting_pull(fits, chances, seconds), chances, LAST_WEIGHT)
         _, chances, habits = _fit(habits, choices, evidence, rounds=2)
-    best = chances.argmax(axis=1)
+    # A frame with a lag all of its own follows no habit, so only its boxes can tell.
+    alone = np.abs(lags[:, half] - median_filter(lags[:, half], 5, mode="mirror")) > half
+    best = np.where(alone & (np.ptp(fits, axis=1) > 0), fits.argmax(axis=1), chances.argmax(axis=1))
     close = np.abs(offsets + half - best[:, None]) <= 1
     return Matching(pictures[np.arange(len(best)), best], (chances * close).sum(axis=1))
 
