@@ -59,7 +59,7 @@ def command(
         typer.Option(
             metavar="POINTS",
             help="Exit with status 1 if HOTA, IDF1 or MOTA is lower by more than this, and all of "
-            "its interval is below 0.",
+            "its interval is below 0. Exit with 2 if a tracker left out footage, or has no score.",
         ),
     ] = None,
     as_json: Annotated[
@@ -79,7 +79,6 @@ def command(
     """
     if fail_if_worse is not None and not 0 <= fail_if_worse < math.inf:
         raise InputError(f"--fail-if-worse takes points, 0 or more, not {fail_if_worse:g}")
-    complete = True
     if camera is not None or shadow is not None:
         if paths or (reading, scoring, choice) != (Reading(), Scoring(), Choice()):
             raise InputError(
@@ -92,7 +91,7 @@ def command(
         found = compare_paths(
             paths[0], paths[1:], reading, scoring, choice, own_rules=own_rules, run=run
         )
-        result, complete = found.as_dict(), found.complete
+        result = found.as_dict()
     else:
         raise InputError(
             "give the labels, the first tracker's output, and at least one other's; or --camera"
@@ -107,8 +106,21 @@ def command(
             _print_difference(difference)
     if fail_if_worse is not None:
         _fail_if_worse(result["differences"], fail_if_worse)
-        if not complete:
-            raise InputError("--fail-if-worse cannot pass while sequences are missing")
+        _require_evidence(result)
+
+
+def _require_evidence(result: Result) -> None:
+    """A tracker that crashed, or that nothing was scored for, has not been shown to be as good."""
+    if not result.get("complete", True):
+        raise InputError(
+            "--fail-if-worse cannot pass while sequences are missing, or a tracker has left out "
+            "labelled footage that the first one covered; the warnings say where"
+        )
+    if not result["differences"]:
+        raise InputError("--fail-if-worse cannot pass: there is no tracker to compare")
+    for each in result["differences"]:
+        if not any(name in each for name in HEADLINES):
+            raise InputError(f"--fail-if-worse cannot pass without a score. {each['sentence']}")
 
 
 def _fail_if_worse(differences: list[Result], limit: float) -> None:

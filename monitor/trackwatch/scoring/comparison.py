@@ -35,12 +35,13 @@ class Comparison:
     differences: list[Difference]  # each other tracker minus the first
     settings: dict[str, Any]
     warnings: list[str]
-    complete: bool = True  # False if some of a benchmark's files are missing
+    complete: bool  # False if a sequence is missing, or a tracker left out some of the first's
 
     def as_dict(self) -> dict[str, Any]:
         """What `trackwatch compare --json` prints."""
         differences = [difference.as_dict() for difference in self.differences]
-        return {"differences": differences, "settings": self.settings, "warnings": self.warnings}
+        rest = {"complete": self.complete, "settings": self.settings, "warnings": self.warnings}
+        return {"differences": differences, **rest}
 
 
 class Compared(NamedTuple):
@@ -49,6 +50,7 @@ class Compared(NamedTuple):
     totals: PairedTotals
     mended: list[dict[str, Any]]
     added: list[dict[str, Any]]
+    complete: bool = True  # the other tracker left out none of the first one's labelled footage
 
 
 def compare(
@@ -104,14 +106,17 @@ def compare_paths(
             require_confidences(pair, path)
         findings = check(pair.labels, pair.tracks, pair.fps, scoring, reading=pair.reading)
         notes += pair.warnings + [f"{path}: {finding.message}" for finding in findings]
-    differences = []
+    differences, complete = [], True
     for name, pair in zip(names[1:], pairs[1:], strict=True):
         found = compare_pairs({names[0]: pairs[0], name: pair}, scoring, notes)
-        differences.append(Difference(name, names[0], found.totals, scoring, *found[1:]))
+        differences.append(
+            Difference(name, names[0], found.totals, scoring, found.mended, found.added)
+        )
+        complete &= found.complete
     first = pairs[0]
     used = {"fps": first.fps, "fps_assumed": first.fps_assumed, "points": first.labels.points}
     settings = asdict(first.reading) | asdict(scoring) | used
-    return Comparison(differences, settings, list(dict.fromkeys(notes)))
+    return Comparison(differences, settings, list(dict.fromkeys(notes)), complete)
 
 
 def names_of_files(tracks: Sequence[str | Path]) -> list[str]:
@@ -147,10 +152,9 @@ def compare_pairs(pairs: dict[str, Pair], scoring: Scoring, notes: list[str]) ->
     """The two trackers on the frames that both covered. `notes` gains what that leaves out."""
     first, other = pairs.values()
     every = np.union1d(first.tracks.numbers, other.tracks.numbers)
-    common = every
-    for (name, pair), rival in zip(pairs.items(), (other, first), strict=True):
-        covered = _covered(pair, rival, every)
-        common = np.intersect1d(common, covered, assume_unique=True)
+    by_first, by_other = _covered(first, other, every), _covered(other, first, every)
+    common = np.intersect1d(by_first, by_other, assume_unique=True)
+    for name, covered in zip(pairs, (by_first, by_other), strict=True):
         if len(covered) < len(every):
             notes.append(
                 f"{name} covers {len(covered):,} of {len(every):,} frames, from {covered[0]} to "
@@ -161,7 +165,19 @@ def compare_pairs(pairs: dict[str, Pair], scoring: Scoring, notes: list[str]) ->
         raise InputError(f"{' and '.join(pairs)} cover no labelled frame together")
     span = (int(common[0]), int(common[-1])) if first.span else None
     ours, theirs = (pair.tracks.padded(common).only(common) for pair in (first, other))
-    return compare_frames(labels, ours, theirs, fps=first.fps, scoring=scoring, span=span)
+    found = compare_frames(labels, ours, theirs, fps=first.fps, scoring=scoring, span=span)
+    return found._replace(complete=not _leaves_out(first, by_first, common))
+
+
+def _leaves_out(first: Pair, covered: Ints, common: Ints) -> bool:
+    """Whether labelled objects are in a long gap of `common`, as after a crash.
+
+    A tracker that skips frames, or runs at a lower rate, has only short gaps.
+    """
+    lacking = np.setdiff1d(covered, common, assume_unique=True)
+    gaps = common.searchsorted(lacking)
+    long = np.bincount(gaps)[gaps] > min(_SILENT_SECONDS * first.fps, _SILENT_SHARE * len(covered))
+    return bool(np.isin(lacking[long], first.labels.numbers[first.labels.counts > 0]).any())
 
 
 def _covered(pair: Pair, rival: Pair, every: Ints) -> Ints:
@@ -212,7 +228,8 @@ def _compare_folders(
     notes = [f"{text}; only shared sequences are compared" for text in benchmark.missing]
     notes += benchmark.warnings + [text for each in outcomes.values() for text in each.warnings]
     settings = settings_of(benchmark, reading, scoring, own_rules)
-    return Comparison(differences, settings, notes, complete=not benchmark.missing)
+    whole = all(found.complete for each in outcomes.values() for found in each.results.values())
+    return Comparison(differences, settings, notes, complete=whole and not benchmark.missing)
 
 
 def _compare_sequence(job: Job) -> Outcome[Compared]:

@@ -80,15 +80,53 @@ def test_fail_if_worse(files, order, points, status):
     assert ("bad is worse by" in done.err) == bool(status)
 
 
-def test_only_footage_that_both_covered_counts(files, tmp_path):
-    labels, whole, half = files(whole=text(renamed=broken), half=text(FRAMES[:140]))
-    lines = tmp_path / "holed.jsonl"
-    with lines.open("w") as file:
-        for frame in *FRAMES[:100], *FRAMES[200:]:
+def messages(path, frames):
+    with path.open("w") as file:
+        for frame in frames:
             boxes = [[frame, 100 * w, frame + 50, 100 * w + 50] for w in WALKERS]
             objects = [{"id": broken(w, frame), "box": boxes[w - 1]} for w in WALKERS]
             message = {"type": "tracks", "camera": "a", "frame": frame, "objects": objects}
             print(json.dumps(message), file=file)
+    return path
+
+
+def test_a_tracker_that_crashed_does_not_pass(files, tmp_path):
+    labels, whole, half = files(whole=text(renamed=broken), half=text(FRAMES[:140]))
+    stopped = messages(tmp_path / "stopped.jsonl", FRAMES[:200])
+    skipping = messages(tmp_path / "skipping.jsonl", [f for f in FRAMES if f % 7])
+    for first, other, status in (
+        (whole, half, 2),
+        (whole, stopped, 2),
+        (whole, skipping, 0),
+        (half, whole, 0),
+    ):
+        done = run_command("compare", labels, first, other, "--fail-if-worse", 1, "--json")
+        assert (done.status, json.loads(done.out)["complete"]) == (status, not status)
+
+
+def test_a_tracker_that_crashed_in_a_benchmark_does_not_pass(tmp_path):
+    for name, content in {
+        "gt/a/gt.txt": text(),
+        "old/a.txt": text(),
+        "new/a.txt": text(FRAMES[:140]),
+    }.items():
+        (tmp_path / name).parent.mkdir(parents=True)
+        (tmp_path / name).write_text(content)
+    folders = (tmp_path / name for name in ("gt", "old", "new"))
+    done = run_command("compare", *folders, "--fail-if-worse", 1)
+    assert done.status == 2 and "new covers 140 of 300 frames" in done.err
+
+
+def test_nothing_passes_without_a_score(files):
+    paths = files(old=text(), new=text(renamed=broken))
+    paths[0].write_text(text(FRAMES[::20], lambda walker, frame: -1))
+    done = run_command("compare", *paths, "--fail-if-worse", 1)
+    assert done.status == 2 and "without a score" in done.err
+
+
+def test_only_footage_that_both_covered_counts(files, tmp_path):
+    labels, whole, half = files(whole=text(renamed=broken), half=text(FRAMES[:140]))
+    lines = messages(tmp_path / "holed.jsonl", [*FRAMES[:100], *FRAMES[200:]])
     for other, labelled in (half, 7), (lines, 10):
         for pair in (whole, other), (other, whole):
             done = run_command("compare", labels, *pair, "--json")
