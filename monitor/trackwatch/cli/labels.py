@@ -7,6 +7,7 @@ from typing import Annotated, Any
 
 import msgspec
 import typer
+from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
@@ -161,7 +162,8 @@ def list_(
                 when(row["first_time"]),
                 Text(_state(row)),
             )
-        out.print(table)
+        # In a pipe, a name stays on one line, so that it can be searched for and copied.
+        (out if out.is_terminal else Console(markup=False, emoji=False, width=10_000)).print(table)
 
 
 def _state(row: dict[str, Any]) -> str:
