@@ -120,7 +120,9 @@ def _rows(
     found, attributes = [], []
     for index, item in annotations.items():
         with inside(place := f"annotations[{index}]"):
-            given = item.attributes if isinstance(item.attributes, dict) else {}
+            # With an id of its own it is not CVAT's, and its attributes may mean anything.
+            cvats = item.instance_id is None and item.track_id is None
+            given = item.attributes if cvats and isinstance(item.attributes, dict) else {}
             attributes.append(msgspec.convert(given, _Attributes, strict=False))
             ids = item.instance_id, item.track_id, attributes[-1].track_id
             id_ = id_of(next((each for each in ids if each is not None), None))
@@ -176,7 +178,7 @@ def _frames(file: _File) -> tuple[dict[str, int], list[str]]:
 
 def _cvat_frames(images: list[_Image]) -> tuple[dict[str, int], list[str]]:
     """CVAT names a video's pictures frame_000000 and on. Other images it keeps in order."""
-    names = [re.search(r"frame_([0-9]{1,14})\.\w+$", image.file_name or "") for image in images]
+    names = [re.search(r"frame_([0-9]{6,14})\.\w+$", image.file_name or "") for image in images]
     if all(names):
         pairs = zip(images, filter(None, names), strict=True)
         return {str(image.id): int(name[1]) + 1 for image, name in pairs}, []

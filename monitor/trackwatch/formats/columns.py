@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -22,7 +23,8 @@ from trackwatch.model.ids import id_of
 # MOTChallenge's order. Its last two columns vary, and are named here as VisDrone uses them.
 _ORDER = "frame id left top width height confidence class truncation occlusion"
 _EXPECTED = "frame, id, left, top, width, height and up to four more columns"
-_GRADES = "truncation", "occlusion", "unread"
+_GRADES = "truncation", "occlusion", "unread", "absent"
+_ABSENT = "outside", "lost", "ignore", "ignored", "iscrowd"  # headings under which 1 is no label
 _NAMED = "id", "class", "video", *_GRADES
 _RATINGS = "confidence", "mark"
 
@@ -36,6 +38,7 @@ class Columns:
     ratings: dict[str, Floats]  # "confidence" and "mark", where the table has them
     names: dict[str, Names]  # "id", and the others in _NAMED that it has
     headings: Sequence[str]  # none if the columns were taken in MOTChallenge's order
+    warnings: list[str]
 
     def take(self, rows: Bools) -> Columns:
         return replace(
@@ -52,8 +55,13 @@ def read_columns(text: str, side: Side, given: Sequence[str]) -> Columns:
     """`given` is the value of --label-columns or --track-columns."""
     table = Table(text)
     layout, headings = _layout(table, side, given)
+    # A header may stop short of the -1s that fill up a row. One cell more may be a row's name.
+    surplus = [cell.strip() for cell in table.first_row[len(headings) :]]
+    filled_up = len(surplus) > 1 and set(surplus) == {"-1"}
     try:
-        lines, numbers, names = _read(table, layout, len(headings) or 10)
+        lines, numbers, names = _read(
+            table, layout, table.width if headings and filled_up else len(headings) or 10
+        )
     except InputError as error:
         if headings:
             raise
@@ -62,31 +70,43 @@ def read_columns(text: str, side: Side, given: Sequence[str]) -> Columns:
             f"{header.option(side)} names other columns"
         ) from None
 
-    def disagreement(meaning: str, first: int, second: int) -> InputError:
-        return InputError(
+    warnings = []
+
+    def disagree(meaning: str, first: int, second: int) -> None:
+        text = (
             f"the columns {headings[first]!r} and {headings[second]!r} both name the {meaning}, "
             f"and differ; choose one, as {header.option(side)} {meaning}={headings[first]}"
         )
+        if side == "labels" or meaning not in ("class", "confidence"):
+            raise InputError(text)
+        warnings.append(f"{text}, which is what was read")
 
     values: dict[str, Floats] = {}
     named: dict[str, Names] = {}
     for meaning, (first, *rivals) in layout.items():
         if meaning == "video":
             named[meaning] = _joined([names[at] for at in sorted(layout[meaning])])
+        elif meaning == "absent":
+            warnings += [
+                f"the column {headings[at]!r} is not read, so rows that have 1 there are scored; "
+                "remove them if they are no labels"
+                for at in layout[meaning]
+                if any(number_in(cell) == 1 for cell in names[at].names)
+            ]
         elif meaning in _NAMED:
             named[meaning] = names[first]
             for rival in rivals:
                 if not _alike(names[first], names[rival], meaning):
-                    raise disagreement(meaning, first, rival)
+                    disagree(meaning, first, rival)
         else:
             values[meaning] = numbers[first]
             for rival in rivals:
                 if not np.array_equal(numbers[first], numbers[rival], equal_nan=True):
-                    raise disagreement(meaning, first, rival)
+                    disagree(meaning, first, rival)
     named["id"] = _spelled(named["id"], lines)
     convention, boxes = _boxes(values, header.conventions(layout), side)
     ratings = {meaning: values[meaning] for meaning in _RATINGS if meaning in values}
-    return Columns(lines, values["frame"], boxes, convention, ratings, named, headings)
+    return Columns(lines, values["frame"], boxes, convention, ratings, named, headings, warnings)
 
 
 def _layout(table: Table, side: Side, given: Sequence[str]) -> tuple[Layout, Sequence[str]]:
@@ -111,8 +131,11 @@ def _layout(table: Table, side: Side, given: Sequence[str]) -> tuple[Layout, Seq
         source = f"line {line}: the header" if line else header.option(side)
         raise InputError(f"{source} {header.unsettled(layout, headings, side)}")
     read = {at for positions in layout.values() for at in positions}
-    if side == "labels" and not given and len(headings) > 6 and 6 not in read:
-        layout["unread"] = [6]  # where MOTChallenge has the mark
+    if side == "labels" and not given:
+        if absent := [at for at, heading in enumerate(headings) if heading.lower() in _ABSENT]:
+            layout["absent"] = absent
+        if len(headings) > 6 and 6 not in (*read, *absent):
+            layout["unread"] = [6]  # where MOTChallenge has the mark
     layout.pop("mark" if side == "tracks" else "", None)
     return layout, headings
 
@@ -125,11 +148,18 @@ def header_of(table: Table) -> tuple[int, list[str]]:
             cells = [cell.strip() for cell in cells_of(title.lstrip("# "), mark)]
             words = sum(bool(cell) and number_in(cell) is None for cell in cells)
             known = len(header.layout_of(cells))
-            # Any sentence has many spaces, so there only the rows' own width is a sign.
-            wide = words == table.width if mark == " " else words >= min(table.width or 6, 6)
-            if known >= 4 or (wide and words >= 5):
+            # A sentence has many spaces, and a comment commas, so only the rows' width is a sign.
+            prose = mark == " " or title[0] == "#"
+            wide = words == table.width if prose else words >= min(table.width or 6, 6)
+            if known >= 4 or (wide and words >= 5 and not _made_up(cells)):
                 found.append((known, number, cells))
     return max(found)[1:] if found else (0, [])
+
+
+def _made_up(cells: Sequence[str]) -> bool:
+    """Headings given to a file that has none, such as R's V1, V2, … or Excel's Column1, …."""
+    word = re.sub(r"\d+$", "", cells[0])
+    return any(all(c == f"{word}{n}" for n, c in enumerate(cells, first)) for first in (0, 1))
 
 
 def _read(

@@ -26,12 +26,12 @@ _OBJECTS = (
 )
 # In lower case, without punctuation or a prefix such as "bb_".
 _HEADINGS = {
-    "frame": "frame frameid framenumber framenum frameno framenr frameidx frameindex",
-    "id": " ".join(f"{word}id" for word in _OBJECTS.split()) + " id track identity",
-    "left": "left x1 xmin minx xtl x0 x",
-    "top": "top y1 ymin miny ytl y0 y",
-    "right": "right x2 xmax maxx xbr",
-    "bottom": "bottom y2 ymax maxy ybr",
+    "frame": "frame frameid framenumber framenum frameno framenr fr frameidx frameindex",
+    "id": " ".join(f"{word}id" for word in _OBJECTS.split()) + " id tid track identity",
+    "left": "left x1 xmin minx xtl tlx xleft leftx topleftx xtopleft x0 x",
+    "top": "top y1 ymin miny ytl tly ytop topy toplefty ytopleft y0 y",
+    "right": "right x2 xmax maxx xbr brx",
+    "bottom": "bottom y2 ymax maxy ybr bry",
     "width": "width w",
     "height": "height h",
     "cx": "cx xc xcenter centerx xcentre centrex",
@@ -49,15 +49,21 @@ _MEANINGS = {word: meaning for meaning, words in _HEADINGS.items() for word in w
 def layout_of(headings: Sequence[str]) -> Layout:
     """A column under a heading that is not known is not read."""
     words, meanings = [_word(heading) for heading in headings], dict(_MEANINGS)
-    if {"x0", "y0"} & set(words):
+    if {"x3", "y3"} <= set(words):  # the corners of a turned box, which x2 and y2 do not bound
+        meanings = {word: meanings[word] for word in meanings if not re.fullmatch(r"[xy]\d", word)}
+    elif {"x0", "y0"} & set(words):
         meanings |= {"x1": "right", "y1": "bottom"}
+    if "l" in words and "t" in words:  # a t alone is more often the time
+        meanings |= {"l": "left", "t": "top"}
     found: Layout = defaultdict(list)
     for word, meaning in meanings.items():
         found[meaning] += [at for at, each in enumerate(words) if each == word]
-    # Beside corners, or with a z as in MOTChallenge's header, a bare x and y are some other point.
-    if "z" in words or found["right"]:
-        for meaning, bare in ("left", "x"), ("top", "y"):
-            found[meaning] = [at for at in found[meaning] if words[at] != bare] or found[meaning]
+    # A bare x and y are some other point beside corners, or as in MOTChallenge's header.
+    for meaning, bare, to_z in ("left", "x", 2), ("top", "y", 1):
+        own = [at for at in found[meaning] if words[at + to_z : at + to_z + 1] != ["z"]]
+        spelled = [at for at in found[meaning] if words[at] != bare]
+        if "z" in words or found["right"] or any("bb" in headings[at].lower() for at in spelled):
+            found[meaning] = spelled or own or found[meaning]
     return {meaning: positions for meaning, positions in found.items() if positions}
 
 

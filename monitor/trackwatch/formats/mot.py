@@ -53,6 +53,7 @@ def _rows(columns: Columns, side: Side, rules: Rules, class_names: Sequence[str]
         scores=np.full(count, np.nan) if unrated else confidences,
         roles=np.zeros(count, np.uint8),
         convention=columns.convention,
+        warnings=list(columns.warnings),
     )
     if not columns.headings:
         _refuse_darklabel(columns, confidences, side)
@@ -128,6 +129,11 @@ def _unmarked(columns: Columns, confidences: Floats, warnings: list[str]) -> Boo
         warnings.append(
             "column 7 should be a mark of 0 or 1, and is mostly above 1; if the columns are not "
             "frame, id, left, top, width, height, name them with --label-columns"
+        )
+    if "mark" in columns.ratings and (marks[confidences == 0] != 0).any():
+        warnings.append(
+            "rows with a confidence of 0 are scored, since another column is the mark; "
+            "--label-columns mark=HEADING chooses it"
         )
     if not columns.ratings and {0} <= _values(columns, "unread") <= {0, 1}:
         name = columns.headings[6]

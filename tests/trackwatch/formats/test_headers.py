@@ -159,3 +159,56 @@ def test_long_ids_stay_exact_among_plain_numbers(tmp_path):
     ids = [str(2**60), str(2**60 + 1)]
     path = save(tmp_path / "a", "".join(f"1,{id_},5,5,9,9\n" for id_ in ids))
     assert read_tracks(path, Reading()).frames.id_names == ids
+
+
+@pytest.mark.parametrize(
+    "header",
+    [
+        "frame,id,x,y,w,h,conf,x,y,z",
+        "frame,id,bb_left,bb_top,bb_width,bb_height,conf,x,y,-",
+        "frame,id,x,y,w,h,conf",
+        "fr,tid,tl_x,tl_y,w,h,conf,a,b,c",
+        "frame,id,top_left_x,top_left_y,width,height,conf,a,b,c",
+        "frame,id,l,t,w,h,conf,a,b,c",
+        ",".join(f"V{n}" for n in range(1, 11)),
+        ",".join(f"col_{n}" for n in range(10)),
+        "# bytetrack, yolov8, conf 0.5, iou 0.7, by night, final",
+    ],
+)
+def test_lines_that_people_put_above_motchallenge_rows(tmp_path, clean, header):
+    rows = "".join(",".join(map(str, [*box[:6], 0.9, -1, -1, -1])) + "\n" for box in TRACKS)
+    assert score(clean[0], save(tmp_path / "a.csv", f"{header}\n{rows}")) == clean[2]
+
+
+@pytest.mark.parametrize(
+    ("text", "error"),
+    [
+        ("frame,id,x,y,w,h,z\n1,1,7,5,5,9,9,-1", "8 columns"),  # R's names of rows come first
+        ("frame,id,x1,y1,x2,y2,x3,y3,x4,y4\n1,1,5,5,9,5,9,9,5,9", "names no box"),
+    ],
+)
+def test_tables_that_only_look_like_boxes(tmp_path, text, error):
+    with pytest.raises(InputError, match=error):
+        read_tracks(save(tmp_path / "a", text), Reading())
+
+
+def test_two_classes_or_confidences_of_tracks_need_only_a_warning(tmp_path):
+    text = "frame,id,x,y,w,h,class,label,conf,score\n1,1,5,5,9,9,0,a,1,0\n1,2,5,5,9,9,0,b,1,0"
+    loaded = read_tracks(save(tmp_path / "a", text), Reading())
+    assert (loaded.frames.class_names, loaded.frames.scores.tolist()) == (["0"], [1, 1])
+    assert len(loaded.warnings) == 2
+
+
+@pytest.mark.parametrize(
+    ("headings", "cells", "warning"),
+    [
+        ("label,outside", "car,1", "'outside' is not read, so rows that have 1"),
+        ("lost", "1", "'lost' is not read, so rows that have 1"),
+        ("ignore", "0", None),
+        ("conf,flag", "0,1", "a confidence of 0 are scored"),
+    ],
+)
+def test_a_label_that_may_not_be_meant_to_count(tmp_path, headings, cells, warning):
+    path = save(tmp_path / "a", f"frame,id,x,y,w,h,{headings}\n1,1,5,5,9,9,{cells}")
+    found = read_labels(path, Reading()).warnings
+    assert [warning in each for each in found] == [True] * bool(warning)

@@ -114,6 +114,21 @@ def test_where_coco_s_frame_id_starts(tmp_path, ids, names, frames, unsure):
     assert ("--offset -1" in str(loaded.warnings)) == unsure
 
 
+@pytest.mark.parametrize("rotation", [90, "left"])
+def test_the_attributes_of_other_coco_are_the_users_own(tmp_path, rotation):
+    box = {"image_id": 1, "bbox": [0, 0, 4, 2], "track_id": 1, "attributes": {"rotation": rotation}}
+    text = json.dumps({"images": [{"id": 1, "frame_id": 0}], "annotations": [box]})
+    assert read_labels(save(tmp_path / "a", text), Reading()).frames.boxes.tolist() == [
+        [0, 0, 4, 2]
+    ]
+
+
+def test_pictures_that_ffmpeg_numbered_from_1_in_cvat_s_coco(tmp_path):
+    box = {"image_id": 1, "bbox": [0, 0, 4, 2], "attributes": {"track_id": 0}}
+    text = json.dumps({"images": [{"id": 1, "file_name": "frame_0001.jpg"}], "annotations": [box]})
+    assert read_labels(save(tmp_path / "a", text), Reading()).frames.numbers.tolist() == [1]
+
+
 def test_cvat_s_coco_zipped_with_a_turned_box(tmp_path):
     text = writers.cvat_coco(tmp_path, [Box(3, 0, 0, 10, 40, 20)], [2, 3]).read_text()
     files = {"annotations/instances_default.json": text.replace(": 0.0", ": 90")}
