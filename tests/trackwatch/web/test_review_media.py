@@ -35,14 +35,16 @@ def site(tmp_path_factory):
         "filmed": Camera(recording=Recording(file=folder / "filmed.mp4")),
         "recorded": Camera(recording=Recording(folder=folder / "segments", pattern="%s.mp4")),
     }
+    others = workers()  # of servers that earlier tests ran in this process
     with closing(Rig(folder / "data", cameras=cameras)) as rig, served(rig.settings) as site:
-        site.rig, site.folder = rig, folder
+        site.rig, site.folder, site.workers = rig, folder, lambda: workers() - others
         yield site
 
 
 def workers():
     children = psutil.Process().children()
-    return [child for child in children if "anyio.to_process" in child.cmdline()]
+    running = (child for child in children if child.status() != psutil.STATUS_ZOMBIE)
+    return {child for child in running if "anyio.to_process" in child.cmdline()}
 
 
 def one_switch(site, camera, last=12, old=1):
@@ -139,7 +141,7 @@ def test_positions_on_the_ground_are_drawn_too(site):
 
 def test_a_hung_worker_holds_up_no_scrape_and_is_replaced(site, monkeypatch):
     site.get("/switch.jpg", **one_switch(site, "warm"))
-    (worker,) = workers()
+    (worker,) = site.workers()
     assert os.getpriority(os.PRIO_PROCESS, worker.pid) >= min(
         os.nice(0) + render_worker.NICENESS, 19
     )
@@ -152,7 +154,7 @@ def test_a_hung_worker_holds_up_no_scrape_and_is_replaced(site, monkeypatch):
         worker.kill()
         assert {each.result().status for each in waiting} == {200}
 
-    (worker,) = workers()
+    (worker,) = site.workers()
     os.kill(worker.pid, signal.SIGSTOP)
     monkeypatch.setattr(render_worker, "PATIENCE", 0.1)
     answer = site.ask("/switch.mp4", **this)
