@@ -89,7 +89,10 @@ class StreamIntake:
                 return False
             if old == len(stamps.frames):
                 return True
-            block, stamps = without_first(block, old), Stamps(*(each[old:] for each in stamps))
+            block, stamps = (
+                without_first(block, old),
+                Stamps(stamps.frames[old:], stamps.times[old:]),
+            )
         run = run or self._begin(message, stamps.frames[0], stamps.times[0])
         self._checks.name(message.tracker)
         batch = self._batch(run)
@@ -235,11 +238,11 @@ class StreamIntake:
     def _has(self, run: Run, sent: Frames) -> bool:
         """Whether all these frames are stored, with the same objects."""
         stored = self._read_between(run, *sent.numbers[[0, -1]].tolist()).only(sent.numbers)
-        names = (np.array(side.id_names, object)[side.ids] for side in (stored, sent))
+        theirs, ours = (np.array(side.id_names, object)[side.ids] for side in (stored, sent))
         return (
             np.array_equal(stored.starts, sent.starts)
             and np.array_equal(stored.boxes, sent.boxes)
-            and np.array_equal(*names)
+            and np.array_equal(theirs, ours)
         )
 
     def _time_of(self, run: Run, frame: int) -> float | None:
