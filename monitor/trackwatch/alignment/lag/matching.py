@@ -141,7 +141,7 @@ def _odds(fits: Floats, chances: Floats, weight: float) -> Floats:
     bend = 2 * at - before - after
     peaked = (at == 0) & (bend > 0)
     if not peaked.any():
-        return np.ones_like(fits)
+        return np.ones(fits.shape)
     peaks = (after - before)[peaked] ** 2 / (8 * bend[peaked])
     losses = peaks - fits[peaked, chances[peaked].argmax(axis=1)]
     least_loss = LEAST_ERROR**2 / 2 * np.median(bend[peaked])
