@@ -255,10 +255,10 @@ def labelled_days(options):
 
 
 def shuffled(options):
-    """Healthy footage whose tracker is not scripted: real excerpts, and the demo's rush hours."""
+    """Healthy footage whose tracker is not scripted: real snippets, and the demo's rush hours."""
     random = np.random.default_rng(options.seed)
 
-    def excerpts(output, seconds=3600):
+    def snippets(output, seconds=3600):
         tracks = replace(output.tracks, times=output.tracks.numbers / output.fps)
         frames = round(min(20, output.seconds / 2) * output.fps)
         for run in range(round(seconds * output.fps / frames)):
@@ -273,7 +273,7 @@ def shuffled(options):
     rows = [
         [name, len(cameras), sum(map(alarms_from_tracks, cameras))]
         for name, cameras in {
-            "random excerpts of real output": [excerpts(o) for o in outputs("trackers")],
+            "random snippets of real output": [snippets(o) for o in outputs("trackers")],
             "the demo's tracker, 3 to 100 arrivals a minute": [rush(place) for place in PLACES],
         }.items()
     ]

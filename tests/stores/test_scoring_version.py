@@ -69,7 +69,8 @@ def test_results_change_only_with_the_scoring_version(tmp_path):
     recorded, found = json.loads(RECORDED.read_text()), results(tmp_path)
     assert found.keys() == recorded.keys(), __doc__
     for name, values in found.items():
-        assert values == pytest.approx(recorded[name], rel=1e-6, abs=1e-7), __doc__
+        close = [pytest.approx(v, rel=1e-6, abs=1e-7) if type(v) is float else v for v in values]
+        assert recorded[name] == close, __doc__
 
 
 def test_another_version_has_everything_scored_again(rig, monkeypatch):

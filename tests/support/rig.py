@@ -58,6 +58,12 @@ class Rig:
         self.close()
         return Rig(**_arguments(replace(self.settings, **changes)))
 
+    def rescored(self):
+        """Restarted without its scores."""
+        self.close()
+        (self.settings.data / "scores.sqlite").unlink()
+        return self.restarted()
+
     def send(self, messages):
         """Store messages in one commit. Returns the refusals."""
         return self.send_part(json.dumps(list(messages)).encode())

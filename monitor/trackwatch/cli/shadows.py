@@ -7,7 +7,7 @@ from typing import Annotated
 
 import typer
 
-from trackwatch.cli.console import out
+from trackwatch.cli.console import out, warn
 from trackwatch.cli.remote import Http, ask, when
 from trackwatch.cli.tables import count, print_table, printable
 from trackwatch.formats.rows import counted
@@ -28,6 +28,8 @@ def list_(
 ) -> None:
     """Print each shadow, and how far its comparison with production has got."""
     shadows = ask(http, "shadows/list", {"camera": camera})
+    for warning in dict.fromkeys(warning for each in shadows for warning in each["warnings"]):
+        warn(warning)
     if as_json:
         print(json.dumps({"shadows": shadows}))
     elif not shadows:

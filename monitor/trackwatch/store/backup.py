@@ -19,6 +19,8 @@ def back_up(data: Path, target: Path, progress: Progress) -> list[Damaged]:
     checking.require_store(data)
     if target.exists():
         raise InputError(f"{target} exists; a backup goes into a new folder")
+    if not target.parent.is_dir():
+        raise InputError(f"there is no folder {target.parent} to put {target.name} in")
     try:
         with tempfile.TemporaryDirectory(dir=target.parent, prefix=".backup-") as scratch:
             draft = Path(scratch) / "store"

@@ -127,6 +127,7 @@ def _list(fleet: Fleet, which: _Which) -> list[dict[str, Any]]:
                 "last_frame_at": each.state.row.last_frame_at,
                 "labelled_frames": each.difference.totals.first.detected.frames,
                 "judgement": each.difference.judgement,
+                "warnings": awaiting_lag(stores[0], [each]),
             }
             for each in Shadows(fleet).find(*stores, which.camera)
         ]

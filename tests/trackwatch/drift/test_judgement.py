@@ -32,7 +32,7 @@ def scored(*scores):
     return [Evidence(full * [s, s, 0] * 1e4, full * 1e4, full * 0, full * 5) for s in scores]
 
 
-def test_one_excerpt_has_the_scores_of_its_four_frames():
+def test_one_snippet_has_the_scores_of_its_four_frames():
     frames, boxes = [1, 2, 3, 4] * 2, [(0, 0, 9, 9)] * 4 + [(20, 0, 29, 9)] * 4
     labels = Frames.from_rows(frames, "AAAABBBB", boxes)
     part = part_of(labels, Frames.from_rows(frames[:7], "1112333", boxes[:7]), fps=1)

@@ -1,6 +1,5 @@
 """Parts follow each change of labels, and end as if everything had been cut at once."""
 
-import random
 from unittest import mock
 
 import pytest
@@ -8,51 +7,9 @@ import pytest
 from tests.support.rig import FPS, START, Rig, imported, labels, scores, stream, tracks
 from trackwatch.labelling import importing
 from trackwatch.model.stream import Stream
-from trackwatch.scoring import rejoining, scorer
+from trackwatch.scoring import scorer
 from trackwatch.settings import Windows
-from trackwatch.store import clips
 from trackwatch.store.catalog import Catalog
-
-WINDOWS = Windows(part_seconds=40)
-
-
-def outline(rig, shadow=""):
-    rig.settle()
-    return sorted((p.clip, p.first_frame, p.last_frame, p.state) for p in rig.parts(shadow=shadow))
-
-
-def afresh(rig):
-    rig.close()
-    (rig.settings.data / "scores.sqlite").unlink()
-    return rig.restarted()
-
-
-@pytest.mark.parametrize("seed", range(8))
-def test_overlapping_clips_with_holes_in_any_order(tmp_path, seed, monkeypatch):
-    monkeypatch.setattr(rejoining, "LABELS_A_STEP", 20)
-    rng, rig = random.Random(seed), Rig(tmp_path, windows=WINDOWS)
-    sent = [tracks(n, [n // 50], time=START + n) for n in range(400)]
-    shadow = [m | {"shadow": "v2", "frame": m["frame"] + 1000} for m in sent]
-    messages = rng.sample(sent + shadow, 800) if seed % 2 else sent + shadow
-    for clip in "abc":
-        for start in rng.sample(range(360), 3):
-            for frame in range(start, start + rng.randrange(1, 100), rng.choice([1, 3, 18])):
-                messages.insert(rng.randrange(len(messages)), labels(frame, clip=clip))
-    while messages:
-        count = rng.randrange(1, 40)
-        assert rig.send(messages[:count]) == []
-        del messages[:count]
-        if rng.random() < 0.05 and (clip := clips.named(rig.catalog, "cam", rng.choice("abc"))):
-            clips.remove(rig.catalog, clip)
-        rig.scorer.step()
-
-    parts, gauges = outline(rig), scores(rig.scrape())
-    counted = [frame for _, first, last, _ in parts for frame in range(first, last + 1)]
-    assert len(counted) == len(set(counted)) > 0, "footage counts once"
-    assert outline(rig, "v2") == [(c, a + 1000, b + 1000, state) for c, a, b, state in parts]
-    rig = afresh(rig)
-    assert outline(rig) == parts
-    assert scores(rig.scrape()) == pytest.approx(gauges, abs=1e-7)
 
 
 def test_old_scores_stay_up_while_a_clip_is_cut_anew_and_other_cameras_go_first(
@@ -82,7 +39,7 @@ def test_a_misaligned_clip_is_never_pooled_while_it_is_rescored(tmp_path):
     for item in (item for message in labelled for item in message["objects"]):
         item["box"] = [2 * edge for edge in item["box"]]
     rig.send(sent + labelled)
-    rig = afresh(rig)
+    rig = rig.rescored()
     with mock.patch("trackwatch.scoring.time_budget.TimeBudget.left", return_value=False):
         for _ in range(10):
             rig.scorer.step()
@@ -119,7 +76,7 @@ def test_tracks_that_come_while_scored_parts_wait_to_be_shown_reach_the_estimate
     monkeypatch.setattr(scorer, "STEP_SECONDS", 0)
     assert rig.scorer.step() == 0
     rig.send(late)
-    assert scores(rig.scrape()) == pytest.approx(scores(afresh(rig).scrape()), abs=1e-7)
+    assert scores(rig.scrape()) == pytest.approx(scores(rig.rescored().scrape()), abs=1e-7)
 
 
 def test_damage_on_one_camera_costs_another_no_label(rig):

@@ -1,8 +1,8 @@
 """What one part's labels say about identity, in a form that any two parts can be compared in.
 
 Long clips score lower than short ones, and dense labels see more switches than sparse ones. So a
-part is cut into excerpts of four evenly spaced labelled frames, at each of a few fixed spans.
-Excerpts of one span are alike in length and in label gap, whatever clips they came from.
+part is cut into snippets of four evenly spaced labelled frames, at each of a few fixed spans.
+Snippets of one span are alike in length and in label gap, whatever clips they came from.
 """
 
 from __future__ import annotations
@@ -20,7 +20,7 @@ if TYPE_CHECKING:
 SCORES = ("assa", "idf1", "switch_rate")
 SPANS = np.array([3.0, 6.0, 12.0, 24.0, 48.0, 96.0])  # seconds
 FRAMES = 4
-MOST_EXCERPTS = 24  # for each span
+MOST_SNIPPETS = 24  # for each span
 
 
 def _zeros() -> Floats:
@@ -29,19 +29,19 @@ def _zeros() -> Floats:
 
 @dataclass(frozen=True, eq=False)
 class Evidence:
-    """For each span and score, sums over the excerpts. The score is `amount` / `weight`."""
+    """For each span and score, sums over the snippets. The score is `amount` / `weight`."""
 
     amount: Floats = field(default_factory=_zeros)
     weight: Floats = field(default_factory=_zeros)
     scatter: Floats = field(default_factory=_zeros)  # weighted squares about the part's own score
-    excerpts: Floats = field(default_factory=_zeros)  # fractional where they overlap
+    snippets: Floats = field(default_factory=_zeros)  # fractional where they overlap
 
 
 def evidence_of(matching: Matching, fps: float) -> Evidence:
     labels = matching.labels
     if not labels.identities or len(labels) < FRAMES or not len(labels.ids):
         return Evidence()
-    span, share, frames = _excerpts((labels.numbers - labels.numbers[0]) / fps)
+    span, share, frames = _snippets((labels.numbers - labels.numbers[0]) / fps)
     if not len(span):
         return Evidence()
     amount, weight = _score(matching, frames)
@@ -52,10 +52,10 @@ def evidence_of(matching: Matching, fps: float) -> Evidence:
     return Evidence(amounts, weights, scatter, summing @ (weight > 0))
 
 
-def _excerpts(times: Floats) -> tuple[Ints, Floats, Ints]:
-    """Each excerpt's span, the share of it that no other covers, and its frames' positions."""
+def _snippets(times: Floats) -> tuple[Ints, Floats, Ints]:
+    """Each snippet's span, the share of it that no other covers, and its frames' positions."""
     length = times[-1]
-    counts = np.minimum(np.ceil(length / SPANS - 0.2), MOST_EXCERPTS).astype(np.int64)
+    counts = np.minimum(np.ceil(length / SPANS - 0.2), MOST_SNIPPETS).astype(np.int64)
     span = np.repeat(np.arange(len(SPANS)), counts)
     seconds, count = np.minimum(SPANS[span], length), counts[span]
     order = np.arange(len(span)) - starts_of(counts)[span]
@@ -68,7 +68,7 @@ def _excerpts(times: Floats) -> tuple[Ints, Floats, Ints]:
 
 
 def _score(matching: Matching, frames: Ints) -> tuple[Floats, Floats]:
-    """Numerator and denominator of each score in each excerpt, from CLEAR's matches."""
+    """Numerator and denominator of each score in each snippet, from CLEAR's matches."""
     labels, tracks, count = matching.labels, matching.tracks, len(frames)
     partner = np.full(len(labels.ids), -1)
     partner[matching.pair_label[matching.clear]] = tracks.ids[matching.pair_track[matching.clear]]
@@ -77,12 +77,12 @@ def _score(matching: Matching, frames: Ints) -> tuple[Floats, Floats]:
     partner = partner[label_rows]
     pairs, matches = np.unique((label_keys * track_ids + partner)[partner >= 0], return_counts=True)
     label = pairs // track_ids
-    excerpt = label // label_ids
-    track = pairs - (label - excerpt) * track_ids
+    snippet = label // label_ids
+    track = pairs - (label - snippet) * track_ids
     union = np.bincount(label_keys)[label] + np.bincount(track_keys)[track] - matches
 
     def total(values: np.ndarray) -> Floats:
-        return np.bincount(excerpt, values, count).astype(np.float64)
+        return np.bincount(snippet, values, count).astype(np.float64)
 
     def best(keys: Ints, ids: int) -> Floats:
         most = np.zeros(count * ids, np.int64)
@@ -99,7 +99,7 @@ def _score(matching: Matching, frames: Ints) -> tuple[Floats, Floats]:
 
 
 def _rows(side: Frames, frames: Ints) -> tuple[Ints, Ints, int]:
-    """The rows of all excerpts, a key for each that joins excerpt and id, and the number of ids."""
+    """The rows of all snippets, a key for each that joins snippet and id, and the number of ids."""
     counts = side.counts[frames.ravel()]
     starts = starts_of(counts)
     rows = np.repeat(side.starts[frames.ravel()] - starts[:-1], counts) + np.arange(starts[-1])

@@ -11,7 +11,7 @@ from trackwatch.drift.from_labels.evidence import FRAMES, SCORES, Evidence
 from trackwatch.drift.settings import Drift
 from trackwatch.model.frames import Floats
 
-LEAST_EXCERPTS = 2.0, 4.0  # in recent and in the baseline
+LEAST_SNIPPETS = 2.0, 4.0  # in recent and in the baseline
 LEAST_WEIGHT = 20.0  # boxes, on each side
 CLIP_SPREAD = 0.03  # assumed of clips until they show more: 1.5 points at a score of 0.5
 ASSUMED_CLIPS = 8.0  # how many clips that assumption is worth
@@ -30,7 +30,7 @@ def judge(recent: Sequence[Evidence], baseline: Sequence[Evidence], settings: Dr
     if not recent or not baseline:
         return Judgement(None)
     now, before = _Pool(recent), _Pool(baseline)
-    judged = (now.excerpts >= LEAST_EXCERPTS[0]) & (before.excerpts >= LEAST_EXCERPTS[1])
+    judged = (now.snippets >= LEAST_SNIPPETS[0]) & (before.snippets >= LEAST_SNIPPETS[1])
     judged &= np.minimum(now.weight, before.weight) >= LEAST_WEIGHT
     if not judged.any():
         return Judgement(None)
@@ -47,15 +47,15 @@ class _Pool:
     """The parts of one window, pooled for each span and score."""
 
     def __init__(self, parts: Sequence[Evidence]) -> None:
-        stacked = np.array([(p.amount, p.weight, p.scatter, p.excerpts) for p in parts])
+        stacked = np.array([(p.amount, p.weight, p.scatter, p.snippets) for p in parts])
         self.amounts, self.weights = stacked[:, 0], stacked[:, 1]
-        amount, weight, self.scatter, self.excerpts = stacked.sum(axis=0)
+        amount, weight, self.scatter, self.snippets = stacked.sum(axis=0)
         self.weight = weight + 1e-9
         self.score = amount / self.weight
         self.parts = (self.weights > 0).sum(axis=0)
         self.lumpiness = (self.weights**2).sum(axis=0) / self.weight**2  # 1 / parts, if all alike
-        matched, excerpts = stacked[:, 1, :, :1], stacked[:, 3, :, :1] + 1e-9  # AssA's weights
-        self.crowd = 1 + (matched**2 / excerpts / FRAMES).sum(axis=0) / self.weight[:, :1]
+        matched, snippets = stacked[:, 1, :, :1], stacked[:, 3, :, :1] + 1e-9  # AssA's weights
+        self.crowd = 1 + (matched**2 / snippets / FRAMES).sum(axis=0) / self.weight[:, :1]
 
     def in_crowd(self, crowd: Floats) -> Floats:
         """The scores to expect in a rush hour: the odds of an error grow with the crowd."""
@@ -72,8 +72,8 @@ def _deviations(worse: Floats, now: _Pool, before: _Pool) -> Floats:
     """Student's t for the change, as the normal deviate that is as rare."""
     middle = (now.score + before.score) / 2
     binomial = middle * (1 - middle) + 1e-4
-    # Excerpts vary within a part, and at least as coin tosses do. Parts vary on top of that.
-    repeats = np.maximum(before.excerpts - before.parts, 0)
+    # Snippets vary within a part, and at least as coin tosses do. Parts vary on top of that.
+    repeats = np.maximum(before.snippets - before.parts, 0)
     within = (before.scatter + 2 * binomial) / (repeats + 2)
     within = np.maximum(within, binomial)
     between = CLIP_SPREAD**2 * binomial
