@@ -13,6 +13,7 @@ import msgspec
 from trackwatch.alignment import Correction
 from trackwatch.alignment.mending import Fit, fit_as_placed, mend
 from trackwatch.formats import DEFAULT_FPS, Reading
+from trackwatch.formats.rows import listing
 from trackwatch.labelling.placing import Numbered, numbered, reader, runs_to_search, search
 from trackwatch.metrics.scoring import Scoring
 from trackwatch.model.errors import InputError
@@ -51,13 +52,17 @@ def plan_fixes(
     rows = labels.of_clip(catalog, clip)
     groups = numbered(catalog, clip.camera, [row.address for row in rows])
     sound = not any(part.state == "misaligned" for part in parts)
-    fixes = []
+    fixes, classes = [], set[str]()
     for group in groups:
         own = sorted((p for p in parts if group.run and p.run == group.run.id), key=lambda p: p.key)
         for first, last in [(-math.inf, math.inf)] if given or sound else _misaligned(own):
             stretch = _stretch(catalog, clip, rows, group, first, last)
+            classes.update(filter(None, stretch.labels.class_names))
             if fix := _fix(catalog, clip, stretch, scoring, given):
                 fixes.append(fix)
+    if given and (unknown := [name for name in given.drop_class if name not in classes]):
+        has = f"its classes are {listing(sorted(classes))}" if classes else "no label has a class"
+        raise InputError(f"clip {clip.name!r} has no class {listing(unknown)}: {has}")
     return fixes
 
 

@@ -289,6 +289,8 @@ def test_a_class_is_dropped_only_when_asked(new_camera):
     camera = new_camera(cars.where(cars.classes == 0))
     camera.send_labels(with_bikes(sparse(1, 300)))
     assert "nothing was changed" in camera.labels("fix", "--clip", "sent").stdout
+    with pytest.raises(InputError, match="no class 'bikes': its classes are 'bike', 'car'"):
+        camera.labels("fix", "--clip", "sent", "--drop-class", "bikes")
     assert camera.scores()["mota"] == pytest.approx(0.5, abs=0.1)
     run(offered(camera.page(), "fix"))
     assert camera.scores()["mota"] == 1
