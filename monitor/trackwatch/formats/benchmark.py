@@ -181,6 +181,10 @@ def _files_of(tracker: Path) -> dict[str, Path]:
     return {path.stem: path for path in sorted(folder.glob("[!.]*.txt"))}
 
 
+def _is_empty(data: Path) -> bool:
+    return data.is_dir() and not _files_of(data)
+
+
 def _trackers(
     given: list[Path], split: str, sequences: set[str], warnings: list[str]
 ) -> dict[str, dict[str, Path]]:
@@ -197,6 +201,8 @@ def _trackers(
             if not trackers:
                 example = f"TRACKER/data/{min(sequences)}.txt"
                 raise InputError(f"has no tracker's output, such as {example}; unpack any zips")
+            # One that crashed before its first sequence has left only its data/.
+            trackers = [each for each in candidates if each in trackers or _is_empty(each / "data")]
             if others := [each.name for each in candidates if each not in trackers]:
                 warnings.append(f"{folder}: no file of any sequence in {', '.join(others)}")
             found += trackers

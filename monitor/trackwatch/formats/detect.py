@@ -106,7 +106,10 @@ def _from_members(members: Members, side: Side, reading: Reading) -> _Files:
         path for path in members if path.suffix.lower() in _SUFFIXES and path.name != "request.json"
     ]
     if not paths:
-        raise InputError("holds no gt.txt, annotations.xml or other file that trackwatch reads")
+        raise InputError(
+            "holds no gt.txt, annotations.xml or other file that trackwatch reads"
+            + "; a folder of trackers needs labels as SEQUENCE/gt/gt.txt" * (side == "tracks")
+        )
 
     def read(path: PurePosixPath) -> list[Task]:
         names = members.get(path.with_name("labels.txt")) if path.name == "gt.txt" else None

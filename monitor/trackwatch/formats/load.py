@@ -216,6 +216,11 @@ def _on_grid(
             f"its frames run from {start} to {end}, and {options} takes {beyond:,} more outside "
             "those for empty; if nobody labelled them, leave out --label-every"
         )
+    elif length and (late := np.count_nonzero(tracked_grid > max(end, length))):
+        rows.warnings.append(
+            f"its seqinfo.ini gives {length:,} frames, and the tracks go on for {late:,} more, "
+            "which are taken as labelled and empty; are they of this sequence?"
+        )
     return kept.padded(grid)
 
 

@@ -14,15 +14,13 @@ from trackwatch.formats.benchmark import Benchmark, BenchmarkSequence
 from trackwatch.metrics.estimate import Presence, span_of
 from trackwatch.metrics.paired import score_part
 from trackwatch.metrics.pooling import SequenceTotals, estimates_dict, pool
-from trackwatch.metrics.scores import scores_of
 from trackwatch.metrics.scoring import Scoring
 from trackwatch.model.errors import InputError
+from trackwatch.model.frames import Ints
 from trackwatch.scoring.evaluation import require_confidences
 from trackwatch.scoring.parallel import Runner
 
 Value = TypeVar("Value")
-# Looking for mistakes in the files costs as much as scoring them, and any such mistake is this bad.
-_SUSPICIOUS_DETA = 0.25
 
 
 @dataclass(frozen=True)
@@ -137,6 +135,12 @@ def pairs_of(job: Job, outcome: Outcome[Any]) -> Iterator[tuple[str, Pair]]:
                     f"{labels}: no two neighbouring frames have boxes, so only the frames with "
                     "boxes are taken as labelled; --label-every 1 takes the others for empty"
                 )
+            elif assumed and _seems_unlabelled(pair, with_boxes):
+                pair.warnings.append(
+                    f"{labels}: only {len(with_boxes):,} of {len(pair.labels):,} frames have "
+                    "boxes, and the others are taken for empty, as in TrackEval; if nobody "
+                    "labelled them, give this sequence's two files in place of the folders"
+                )
             if job.scoring.confidence is not None:
                 require_confidences(pair, tracks)
         except InputError as error:
@@ -145,6 +149,11 @@ def pairs_of(job: Job, outcome: Outcome[Any]) -> Iterator[tuple[str, Pair]]:
             continue
         outcome.warnings += [text for text in pair.warnings if text not in outcome.warnings]
         yield tracker, pair
+
+
+def _seems_unlabelled(pair: Pair, with_boxes: Ints) -> bool:
+    tracked = pair.tracks.numbers[pair.tracks.counts > 0]
+    return len(np.setdiff1d(tracked, with_boxes, assume_unique=True)) > len(pair.tracks) / 4
 
 
 def _score_sequence(job: Job) -> Outcome[tuple[SequenceTotals, bool]]:
@@ -163,9 +172,8 @@ def _score_sequence(job: Job) -> Outcome[tuple[SequenceTotals, bool]]:
             continue
         sparse = len(part.presence.numbers) > len(pair.labels)
         outcome.results[tracker] = SequenceTotals(scoring, part.labelled, part.estimated), sparse
-        if (scores_of(part.labelled, scoring).deta or 0) < _SUSPICIOUS_DETA:
-            findings = check(pair.labels, pair.tracks, pair.fps, scoring, reading=pair.reading)
-            outcome.warnings += [f"{place}: {finding.message}" for finding in findings]
+        findings = check(pair.labels, pair.tracks, pair.fps, scoring, reading=pair.reading)
+        outcome.warnings += [f"{place}: {finding.message}" for finding in findings]
     return outcome
 
 

@@ -120,6 +120,33 @@ def test_frames_between_sparse_labels_are_not_taken_for_empty(root):
     assert "only the frames with boxes" in done.err
 
 
+def test_a_tracker_that_wrote_nothing_is_missing_and_not_passed_over(root):
+    (root / "trackers" / SPLIT / "crashed" / "data").mkdir(parents=True)
+    done, found = evaluate(root)
+    assert (done.status, found["crashed"]["missing"]) == (2, SEQUENCES)
+    assert run_command("compare", root / "gt", root / "trackers", "--fail-if-worse", 99).status == 2
+
+
+@pytest.mark.parametrize(
+    ("labelled", "tracked", "shift", "warning"),
+    [
+        (range(1, 61), range(1, 61), -1, "--offset -1"),
+        (range(1, 61), range(1, 66), 0, "the tracks go on for 5 more"),
+        ([1, 2, 30, 31, 59, 60], range(1, 61), 0, "only 6 of 60 frames have boxes"),
+    ],
+)
+def test_a_mistake_in_one_sequence_gets_a_warning(tmp_path, labelled, tracked, shift, warning):
+    def rows(frames, shift):
+        return "".join(f"{f + shift},{i},{3 * f},{99 * i},40,90\n" for f in frames for i in (1, 2))
+
+    for folder in "gt/a", "trackers":
+        (tmp_path / folder).mkdir(parents=True)
+    (tmp_path / "gt/a/gt.txt").write_text(rows(labelled, 0))
+    (tmp_path / "gt/a/seqinfo.ini").write_text("[Sequence]\nseqLength=60\n")
+    (tmp_path / "trackers/a.txt").write_text(rows(tracked, shift))
+    assert warning in evaluate(tmp_path)[0].err
+
+
 def test_combine_pools_results_of_evaluate_with_their_estimates(root):
     results = [
         trackwatch.evaluate(
