@@ -52,7 +52,7 @@ def test_a_frame_every_other_second_is_still_footage():
 
 
 def test_footage_that_was_requested_is_left_out():
-    found = candidates_of({1: activity(range(100))}, 30, {}, [(10, 12), (42, 72)])
+    found = candidates_of({1: activity(range(100))}, 30, {}, {1: [(10, 12), (42, 72)]})
     assert spans(found) == [(0, 10), (12, 30), (72, 28)]
 
 
