@@ -56,7 +56,9 @@ def live(tmp_path_factory):
         assert [process.wait(200) for process in replays] == [0, 0]
 
         expected = {camera: len(labelled(camera)) for camera in SEQUENCES}
-        query = 'trackwatch_labelled_frames{window="all"}'
+        # Estimates follow the labels a little later, and the lag says when they have.
+        current = "trackwatch_scoring_lag_seconds == 0"
+        query = f'trackwatch_labelled_frames{{window="all"}} and on() {current}'
         wait_for(
             lambda: {series["camera"]: n for series, n in prometheus.query(query)} == expected,
             what="Prometheus to have every label",
