@@ -19,6 +19,7 @@ from trackwatch.settings import DEFAULT_HTTP
 _FILES = {".html": "html", ".htm": "html", ".csv": "csv"}
 _TIME = "Capture time, in ISO 8601 with a zone or in Unix seconds."
 _ALL_SCORES_WIDTH = 190  # columns of a terminal that hold all six scores
+_MOST = 0.9  # of the footage: scores that stand for less get a word of warning
 
 
 def command(
@@ -65,6 +66,8 @@ def command(
             raise InputError(f"cannot write {output}: {error.strerror}") from error
     if as_json:
         print(json.dumps(answer["report"], indent=2))
+        if elsewhere := _elsewhere(answer["report"], answer["drawn"]):
+            warn(elsewhere)
     else:
         _print(answer["report"], answer["drawn"])
     if output:
@@ -87,14 +90,19 @@ def _print(report: Mapping[str, Any], drawn: Sequence[float] | None) -> None:
     out.print(f"Requests: {outcomes or 'none for footage of this period'}.")
     if fleet["estimated"]:
         out.print("In brackets are 95% intervals. Switches are per object-minute.")
+        if fleet["share"] < _MOST:
+            out.print(
+                f"The fleet's scores stand for {fleet['share']:.0%} of the footage. They say "
+                "nothing of cameras and times without an answered request.",
+                soft_wrap=True,
+            )
     elif fleet["requests"]["open"]:
         out.print(
             "No score yet: label the open requests, and run `trackwatch labels import`.",
             soft_wrap=True,
         )
-    elif drawn and not any(fleet["requests"].values()):
-        options = f"--since {drawn[0]:.0f} --until {drawn[1]:.0f}"
-        out.print(f"There are requests for other footage: try {options}.", soft_wrap=True)
+    elif elsewhere := _elsewhere(report, drawn):
+        out.print(elsewhere, soft_wrap=True)
     else:
         out.print(
             "No score: only requested clips count. Start with `trackwatch labels request`.",
@@ -107,6 +115,14 @@ def _print(report: Mapping[str, Any], drawn: Sequence[float] | None) -> None:
     for text, names in caveats.items():
         more = f" and {len(names) - 5} more" if len(names) > 5 else ""
         out.print(f"{', '.join(names[:5])}{more}: {text}")
+
+
+def _elsewhere(report: Mapping[str, Any], drawn: Sequence[float] | None) -> str | None:
+    """Where to look if all requests are outside the period, as those of an old replay are."""
+    if not drawn or any(report["fleet"]["requests"].values()):
+        return None
+    options = f"--since {drawn[0]:.0f} --until {drawn[1]:.0f}"
+    return f"There are requests for other footage: try {options}."
 
 
 def _table(report: Mapping[str, Any], scores: Sequence[str], *, evidence: bool) -> None:

@@ -115,7 +115,11 @@ def request(
     _print_plan(made, dry_run)
     if dry_run or not made["requests"]:
         return
-    if output is not None:
+    if output is not None and not any(each["pictures"] for each in made["requests"]):
+        _say(f"Each has a folder in {output}, without pictures. Its {MANIFEST} lists the frames.")
+        _say("Label those from your own video, and send them as messages with its id as `clip`.")
+        _say(f"Or put a gt.txt in it, and run `trackwatch labels import FOLDER{_address(http)}`.")
+    elif output is not None:
         _say(f"Each has a folder in {output}. Label every picture, in CVAT or Label Studio.")
         _say(f"Then run `trackwatch labels import EXPORT{_address(http)}`.")
     if studio is not None:

@@ -39,10 +39,10 @@ def candidates_of(
     runs: Mapping[int, Activity],
     seconds: int,
     history: Mapping[int, float],
-    taken: Sequence[tuple[float, float]] = (),
+    taken: Mapping[int, Sequence[tuple[float, float]]] = {},
 ) -> Candidates:
-    """`history` is as for `unseen_objects`. Footage within the times `taken` is left out."""
-    pieces = [_cut(run, _without(activity, taken), seconds) for run, activity in runs.items()]
+    """`history` is as for `unseen_objects`. Each run's times in `taken` are left out."""
+    pieces = [_cut(run, _without(each, taken.get(run, ())), seconds) for run, each in runs.items()]
     run, start, length, objects, unrest = np.hstack([np.zeros((5, 0)), *pieces])
     unseen = unseen_objects(start + length / 2, objects, history)
     found = Candidates(run.astype(np.int64), start, length, objects, unrest, unseen)

@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
+import math
 import random
-from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import closing
 from dataclasses import replace
 
@@ -14,11 +15,13 @@ from trackwatch.labelling import footage
 from trackwatch.labelling.budget import Need, spread
 from trackwatch.labelling.candidates import Candidates, frames_to_label
 from trackwatch.labelling.evidence import Evidence
+from trackwatch.labelling.late_footage import arrived_after, is_outdated
 from trackwatch.labelling.plan import Budget, CameraPlan, Choice, Plan
 from trackwatch.labelling.sampling import Sample, Sampler
 from trackwatch.metrics.estimate.period import period_scores
+from trackwatch.model.activity import LONGEST_HOLE
 from trackwatch.model.stream import Stream
-from trackwatch.model.survey import END_OF_TIME, WEEK, DrawnClip, Period
+from trackwatch.model.survey import END_OF_TIME, WEEK, Draw, DrawnClip, Period
 from trackwatch.settings import Settings
 from trackwatch.store import draws, requests
 from trackwatch.store.catalog import Catalog
@@ -27,6 +30,7 @@ from trackwatch.store.tracks import StoredTracks
 
 LEAST_DEFAULT_CLIPS = 8
 _STANDING = "open", "answered"
+_LIVE_RUNS = 16  # of a camera's newest runs, which may yet get more footage
 
 
 def choose(
@@ -76,22 +80,24 @@ class _Chooser:
         self._catalog, self._scoring, self._camera = catalog, settings.scoring, camera
         self._seconds, self._gap = round(budget.seconds), budget.gap
         until = END_OF_TIME if budget.until is None else budget.until
-        self._last_draw = None if budget.since is not None else self._end_of_last_draw()
-        since = budget.since if budget.since is not None else self._last_draw
+        self._runs = catalog.runs(Stream(camera))
+        self._undrawn = None if budget.since is not None else self._start_of_undrawn_footage()
+        since = budget.since if budget.since is not None else self._undrawn
         if since is None:  # the newest week, which is what a report covers
-            newest = max((run.last_time for run in catalog.runs(Stream(camera))), default=now)
+            newest = max((run.last_time for run in self._runs), default=now)
             since = min(newest, now, until) - WEEK
         self._period = Period(since, until)
-        self._taken = [
-            (request.start, request.end)
-            for request in requests.between(catalog, *self._period, [camera])
-            if request.state in _STANDING and (for_drift or request.purpose == "survey")
-        ]
+        self._taken: dict[int, list[tuple[float, float]]] = defaultdict(list)
+        ids = {run.name: run.id for run in self._runs}
+        for request in requests.between(catalog, *self._period, [camera]):
+            if request.state in _STANDING and (for_drift or request.purpose == "survey"):
+                self._taken[ids.get(request.run, 0)].append((request.start, request.end))
 
     def need(self, results: Results, most: int, now: float) -> Need:
         seconds = footage.counted_seconds(self._catalog, self._camera, self._period)
         room = most
-        if seconds < 2 * self._seconds * (most + len(self._taken)):  # it may run out
+        taken = sum(map(len, self._taken.values()))
+        if seconds < 2 * self._seconds * (most + taken):  # it may run out
             candidates = self._candidates()
             seconds, room = float(candidates.seconds.sum()), len(candidates)
         week = Period.of(None, None, now)
@@ -103,21 +109,42 @@ class _Chooser:
         return Need(self._camera, seconds, room, age, (hota.high - hota.low) / 2 if hota else None)
 
     def plan(self, need: Need, clips: int, offset: float) -> CameraPlan:
-        if not need.room and self._last_draw is not None:
+        if not need.room and self._undrawn is not None:
             return CameraPlan(self._camera, "no footage since its last request", 0, [])
         if not clips or not len(candidates := self._candidates()):
             return CameraPlan(self._camera, need.reason, need.seconds, [])
         sample = Sampler(candidates, clips).sample(offset)
         choices = list(self._choices(candidates, sample))
         seconds = float(candidates.seconds.sum())
-        return CameraPlan(self._camera, need.reason, seconds, choices, sample.draw)
+        return CameraPlan(self._camera, need.reason, seconds, choices, self._noted(sample.draw))
 
-    def _end_of_last_draw(self) -> float | None:
-        """Where its footage ended. A draw whose requests all lapsed is passed over."""
-        for draw, clips in draws.latest_first(self._catalog, self._camera):
+    def _noted(self, draw: Draw) -> Draw:
+        """With what is needed to tell, later, which footage it did not know."""
+        span = Period(draw.since, draw.until)
+        runs = self._catalog.runs(Stream(self._camera))  # anew: a fleet takes a while to choose for
+        earlier = draws.between(self._catalog, self._camera, *span)
+        return replace(
+            draw,
+            known={run.id: run.last_frame_time for run in runs[-_LIVE_RUNS:]},
+            overrules=any(is_outdated(each, runs, span) for each, _ in earlier),
+        )
+
+    def _start_of_undrawn_footage(self) -> float | None:
+        """Where the draws' footage ends, unless some has come since with earlier times."""
+        latest = self._standing(draws.latest_first(self._catalog, self._camera))
+        last_made = self._standing(draws.last_made_first(self._catalog, self._camera))
+        if latest is None or last_made is None:
+            return None
+        starts = [late.since for late in arrived_after(last_made, self._runs)]
+        first = min(starts, default=latest.until)
+        return math.floor(first) if first < latest.until - LONGEST_HOLE else latest.until
+
+    def _standing(self, drawn: Iterable[draws.Drawn]) -> Draw | None:
+        """The first of them, passing over any whose requests have all lapsed."""
+        for draw, clips in drawn:
             outcomes = requests.outcomes(self._catalog, [clip.request for clip in clips])
             if any(state in _STANDING for state, _ in outcomes.values()):
-                return draw.until
+                return draw
         return None
 
     def _candidates(self) -> Candidates:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping, Sequence
 from itertools import islice
 
 from trackwatch.labelling.candidates import Candidates, candidates_of
@@ -77,7 +77,7 @@ def candidates(
     camera: str,
     period: Period,
     seconds: int,
-    taken: list[tuple[float, float]],
+    taken: Mapping[int, Sequence[tuple[float, float]]],
     scoring: Scoring,
 ) -> Candidates:
     """All of a camera's footage in a period that still has its tracks, but for what is `taken`."""

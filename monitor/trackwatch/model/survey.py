@@ -30,6 +30,9 @@ class Period(NamedTuple):
     def length(self) -> float:
         return self.until - self.since
 
+    def overlap(self, other: Period) -> float:
+        return max(0.0, min(self.until, other.until) - max(self.since, other.since))
+
     @property
     def before(self) -> Period:
         return Period(max(0.0, self.since - self.length), self.since)
@@ -47,6 +50,8 @@ class Draw:
     sizes: list[float]  # the sum of what chances were in proportion to
     unseen: list[float]  # object-seconds that are usual where the tracker may have been blind
     candidates: int  # clips that could have been chosen
+    known: dict[int, float] | None = None  # the time of the newest runs' last frames, by run id
+    overrules: bool = False  # it knew of footage in earlier draws' times that they did not
 
     @property
     def since(self) -> float:

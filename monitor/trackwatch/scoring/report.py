@@ -35,7 +35,7 @@ class Row:
     footage_seconds: float
     share: float  # of that footage, which the scores stand for
     requests: dict[str, int]  # for footage of the period, by OUTCOMES
-    unanswered: int  # those that are open, expired or unusable
+    unanswered: int  # all that gave no score
     caveats: dict[str, str]
 
 
@@ -98,11 +98,7 @@ class Reporter:
         estimates = period_scores(weighings)
         now, before = _by_name(estimates), _by_name(self._scores(cameras, self._before))
         footage = sum(self._seconds(each, period) for each in cameras)
-        covered = sum(
-            self._seconds(each, Period(*span))
-            for each, weighing in zip(cameras, weighings, strict=True)
-            for span in weighing.spans
-        )
+        covered = sum(map(Evidence.seconds_covered, cameras, weighings))
         outcomes = Counter(outcome for each in cameras for outcome in each.outcomes_in(period))
         flattered = any(map(_has_prelabels, cameras, weighings))
         return Row(
@@ -114,7 +110,7 @@ class Reporter:
             footage_seconds=footage,
             share=min(1.0, covered / footage) if footage else 0.0,
             requests={outcome: outcomes[outcome] for outcome in OUTCOMES},
-            unanswered=outcomes["open"] + outcomes["expired"] + outcomes["unusable"],
+            unanswered=outcomes.total() - outcomes["answered"],
             caveats=estimates.caveats | ({"prelabelled": _PRELABELLED} if flattered else {}),
         )
 

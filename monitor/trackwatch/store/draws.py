@@ -32,6 +32,10 @@ def latest_first(catalog: Catalog, camera: str) -> Iterator[Drawn]:
     return _select(catalog, camera, "1 ORDER BY last_time DESC")
 
 
+def last_made_first(catalog: Catalog, camera: str) -> Iterator[Drawn]:
+    return _select(catalog, camera, "1 ORDER BY id DESC")
+
+
 def extent(catalog: Catalog, cameras: Sequence[str]) -> tuple[float, float] | None:
     """From the first to the last footage that any of their draws stands for."""
     ((since, until),) = catalog.db.rows(

@@ -45,9 +45,20 @@ class StudioTask(NamedTuple):
     annotation: str | None = None
 
 
-class _Frames(msgspec.Struct, array_like=True):
+class Asked(NamedTuple):
+    """Which frames a request wants labelled."""
+
+    run: str
     numbers: list[int]
     times: list[float]
+
+
+class _Moments(msgspec.Struct, array_like=True):
+    numbers: list[int]
+    times: list[float]
+
+
+class _Frames(_Moments):
     objects: list[LabelColumns]
     size: tuple[int, int] | None
     points: bool
@@ -125,6 +136,15 @@ def tracks(catalog: Catalog, id_: str) -> Frames:
     saved = msgspec.msgpack.decode(catalog.db.unsealed(blob), type=_Frames)
     frames = labels_of(saved.numbers, saved.objects)
     return replace(frames, times=np.array(saved.times), size=saved.size, points=saved.points)
+
+
+def asked(catalog: Catalog, camera: str, id_: str) -> Asked | None:
+    """Quicker than `tracks`. None if the camera has no such request."""
+    query = "SELECT run, tracks FROM requests JOIN requested_frames ON request = id"
+    for run, blob in catalog.db.rows(f"{query} WHERE id = ? AND camera = ?", id_, camera):
+        saved = msgspec.msgpack.decode(catalog.db.unsealed(blob), type=_Moments)
+        return Asked(run, saved.numbers, saved.times)
+    return None
 
 
 def fix_frames(catalog: Catalog, id_: str, frames: Frames, *, pictures: bool) -> None:

@@ -206,5 +206,8 @@ def _summary(plan: Plan, order: Order) -> str:
     if order.drift and not plan.cameras:
         return "Nothing to request: no camera is suspected of drift. Name one to check it anyway."
     if order.since is None and order.until is None:
-        return "Nothing to request: there is no footage since the last request."
+        return (
+            "Nothing to request: there is no footage since the last request. "
+            "For more clips of earlier footage, give --since."
+        )
     return "Nothing to request: that period has no stored footage that was not requested before."

@@ -84,6 +84,7 @@ def test_the_table_shows_scores_and_what_they_rest_on(fleet):
     assert re.search(rf"{re.escape(ODD)} .* 50\.0 \[", text)
     assert re.search(r"Fleet .* 80% +8 +1", text)
     assert "site north" in text
+    assert "stand for 80% of the footage" in text
     assert "trackwatch labels request" in run(fleet[1], "--camera", "idle")
     assert f"--since {NOW - 9 * DAY} " in run(fleet[1], "--since", NOW - 60)
 

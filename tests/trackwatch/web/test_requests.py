@@ -131,6 +131,7 @@ def test_without_a_recording_messages_answer_once_all_frames_have_come(start):
     assert monitor.states() == {folder.name: "answered"}
     with pytest.raises(InputError, match="answered already"):
         monitor.labels("cancel", folder.name)
+    assert "without pictures" in monitor.labels("request", "--since", START, "--seconds", 10)
 
 
 def test_frames_without_a_picture_are_left_out_and_the_rest_keep_their_place(start, tmp_path):

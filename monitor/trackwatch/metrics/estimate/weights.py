@@ -11,6 +11,9 @@ import numpy as np
 from trackwatch.metrics.estimate.totals import EstimateTotals
 from trackwatch.model.survey import Draw, DrawnClip
 
+# Next to nothing, but not 0: such a draw's clips may still have to stand for its other footage.
+_OVERRULED = 1e-15
+
 
 class Weighted(NamedTuple):
     clip: DrawnClip
@@ -51,6 +54,10 @@ def weigh(
     shares = (spans[:, :1] <= edges[:-1]) & (edges[1:] <= spans[:, 1:])
     covered = shares.any(0)
     shares = shares * np.array([[_precision(draw, clips)] for draw, clips in answered])
+    for index, (draw, _) in enumerate(answered):
+        if draw.overrules:
+            own = shares[index] > 0
+            shares[:index, own] = shares[:index, own].clip(max=_OVERRULED)
     shares /= np.where(covered, shares.sum(0), 1)
 
     weighted: list[Weighted] = []

@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 from trackwatch.labelling.evidence import Evidence
 from trackwatch.model.errors import InputError
-from trackwatch.model.survey import Period
+from trackwatch.model.survey import WEEK, Period
 from trackwatch.scoring.report import Report, Reporter, Row
 from trackwatch.store import draws
 from trackwatch.web.fleet import Fleet
@@ -35,10 +35,11 @@ def reporter(
             some = ", ".join(map(repr, known[:20])) or "none"
             raise InputError(f"the monitor has no camera {name!r}; it has {some}")
         names = sorted(set(cameras)) or known
-        period = Period.of(since, until, time.time())
-        if until is None and (drawn := draws.extent(catalog, names)):
+        now = time.time()
+        if until is None and (drawn := draws.extent(catalog, names)) and drawn[1] > now:
             # A replay, or a clock that is fast, stamps footage ahead of the present.
-            period = Period(period.since, max(period.until, drawn[1]))
+            since, until = now - WEEK if since is None else since, drawn[1]
+        period = Period.of(since, until, now)
         before = period.before if change else Period(period.since, period.since)
         reach = Period(before.since, period.until)
         labels = {name: fleet.settings.camera(name).labels for name in names}
