@@ -6,7 +6,7 @@ from collections import defaultdict
 from typing import NamedTuple
 
 from trackwatch.client.messages import Labels, Tracks, TracksBlock
-from trackwatch.ingest import blocks
+from trackwatch.ingest import answers, blocks
 from trackwatch.ingest.admission import Admission, too_many_waiting
 from trackwatch.ingest.checks import Checks
 from trackwatch.ingest.decoding import Incoming, Unusable
@@ -88,6 +88,8 @@ class Intake:
                 intake.write(now)
             for sender, message, label in self._labels:
                 try:
+                    named = message.camera, str(message.clip), label.address
+                    label.address = answers.completed(self._catalog, *named)
                     early = admission.is_early(message.camera, label)
                     self._store(message, label, early, counted, now)
                 except Refusal as refusal:
