@@ -1,6 +1,7 @@
 """Every store format that was ever released opens whole."""
 
 import tarfile
+from contextlib import closing
 from pathlib import Path
 
 import pytest
@@ -8,6 +9,7 @@ import pytest
 from tests.stores.make_sample import fill
 from tests.support.rig import START, Rig, scores, tracks
 from trackwatch.drift import Watcher
+from trackwatch.model.errors import InputError
 from trackwatch.model.stream import Stream
 from trackwatch.store import baselines, database, verdicts, watchers
 from trackwatch.store.tracks import StoredTracks
@@ -48,3 +50,13 @@ def test_a_stored_sample_opens_and_carries_on(tmp_path, version):
     old.archive()
     assert old.scrape().get("labelled_frames", camera="gate", window="all") == 61
     assert old.runs("gate") == [list(range(1, 302))]
+
+
+def test_a_damaged_label_stops_the_migration_by_name_and_changes_nothing(tmp_path):
+    with tarfile.open(Path(__file__).with_name("format-1.tar.xz")) as sample:
+        sample.extractall(tmp_path, filter="data")
+    with closing(database.Database(tmp_path / "data" / "catalog.sqlite")) as db:
+        db.run("UPDATE labels SET objects = zeroblob(40) WHERE frame = 6")
+        with pytest.raises(InputError, match=r"catalog\.sqlite is damaged"):
+            Rig(tmp_path / "data")
+        assert (db.format(), db.value("SELECT count(*) FROM labels")) == (1, 61)

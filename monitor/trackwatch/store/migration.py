@@ -4,13 +4,14 @@ from __future__ import annotations
 
 import logging
 from collections.abc import Iterator
+from contextlib import contextmanager
 
 import msgspec
 import numpy as np
 
 from trackwatch.client.messages import Block, Id, Label, is_untracked
 from trackwatch.model.labelled_frame import columns_of_message
-from trackwatch.store.database import FORMAT, Database, sealed
+from trackwatch.store.database import FORMAT, Damaged, Database, sealed
 
 log = logging.getLogger(__name__)
 
@@ -43,7 +44,7 @@ INSERT INTO clips (camera, name, state, created_at)
 def migrate(db: Database, schema: str) -> None:
     """In one transaction, so that a kill leaves format 1 as it was."""
     log.info("bringing %s to store format %d", db.path, FORMAT)
-    with db.transaction():
+    with db.transaction(), _naming_damage(db):
         own = "SELECT type, name FROM sqlite_master WHERE name NOT LIKE 'sqlite%'"
         old = db.rows(f"{own} ORDER BY type = 'table'")
         for kind, name in old:
@@ -62,6 +63,15 @@ def migrate(db: Database, schema: str) -> None:
         for name in (name for kind, name in old if kind == "table"):
             db.run(f"DROP TABLE old_{name}")
         db.run(f"PRAGMA user_version = {FORMAT}")
+
+
+@contextmanager
+def _naming_damage(db: Database) -> Iterator[None]:
+    """Format 1 has no checksums, so damage shows as a value that cannot be decoded."""
+    try:
+        yield
+    except (ValueError, TypeError) as error:
+        raise Damaged(db.path, error) from error
 
 
 def _labels(db: Database) -> Iterator[tuple[object, ...]]:
