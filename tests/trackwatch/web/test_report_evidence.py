@@ -4,9 +4,10 @@ import time
 
 import pytest
 
-from tests.support.rig import labels
+from tests.support.rig import FPS, labels
 from tests.support.surveys import answer, footage, plan, request
 from trackwatch.labelling.requests import making
+from trackwatch.store import requests
 from trackwatch.web.report import reading
 
 NOW = int(time.time())
@@ -61,6 +62,27 @@ def test_a_period_can_begin_ahead_of_the_clock(rig):
     rig.send(footage(8, start=NOW + 3600))
     answer(rig, request(rig, 2))
     assert mota(fleet(rig, since=NOW + 3600)) == pytest.approx(1)
+
+
+@pytest.mark.parametrize("by", ["frame", "time"])
+def test_an_answer_need_not_name_the_request_s_run(rig, by):
+    rig.send(footage(8, start=NOW - DAY, run="earlier"))
+    request(rig, 2)
+    rig.send(footage(8, ids=half_blind, start=NOW - DAY))
+    for id_, choice in request(rig, 2).items():
+        for frame, at in zip(choice.frames, choice.times, strict=True):
+            message = labels(frame, ("A", "B"), clip=id_, time=round(at, 3))
+            del message["run"], message["time" if by == "frame" else "frame"]
+            assert not rig.send([message])
+    assert mota(fleet(rig)) == pytest.approx(0.5)
+
+
+def test_a_frame_that_is_sent_in_two_ways_counts_once(rig):
+    rig.send(footage(4, start=NOW - DAY))
+    ((id_, choice),) = request(rig, 1).items()
+    for frame in choice.frames[:2]:
+        rig.send([labels(frame, clip=id_), labels(frame, clip=id_, time=NOW - DAY + frame / FPS)])
+    assert requests.get(rig.catalog, id_).labelled_frames == 2
 
 
 def test_labels_of_other_footage_do_not_pass_for_a_request_s(rig):
