@@ -68,12 +68,15 @@ class PartScorer:
         if entry is None or not entry.part.leads_to(joined, row.fps):
             read, tracks = partial(stored_labels, self._catalog), StoredTracks(self._catalog)
             entry = Entry(CachedPart(read, tracks, self._scoring, row.fps), now)
+        # The check of labels that trickle in can wait with the estimates. That of a flood cannot.
+        flood = len(joined) > 2 * len(entry.part.joined)
         if len(joined) > len(entry.part.joined):
             entry.labelled_at = now
         try:
             entry.part.extend(run, joined)
             result: ScoredPart | GrownPart
-            if quickly and quickly.state == entry.part.state(clip) and entry.check_at != 0:
+            unchecked = flood and entry.check_at == 0
+            if quickly and quickly.state == entry.part.state(clip) and not unchecked:
                 row = row._replace(state=quickly.state, due=min(quickly.due or now, now))
                 result = GrownPart(row, entry.part.part.totals())
             else:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import logging
 import math
+import os
 import threading
 import time
 from collections import deque
@@ -153,6 +154,7 @@ def _is_due(waiting: pending.Waiting) -> bool:
 
 
 def main(settings: Settings, health: Health, stop: threading.Event) -> None:
+    os.nice(5)  # as the scorer is, or a round of archiving would hold up labels
     with closing(Catalog(settings.data)) as catalog, closing(Results(settings.data)) as results:
         archiver = Archiver(catalog, results, settings, health)
         with suppress(Unwritable), health.despite_damage():

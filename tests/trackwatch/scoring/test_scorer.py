@@ -183,6 +183,19 @@ def test_a_crowd_is_checked_for_alignment_on_some_of_its_frames(rig, monkeypatch
     assert len(near.ids) <= 3000 < sum(len(message["objects"]) for message in sent)
 
 
+def test_a_flood_of_labels_is_checked_before_it_is_shown_however_busy_the_scorer(rig, monkeypatch):
+    monkeypatch.setattr(TimeBudget, "left", lambda *_: False)
+    rig.send([*(tracks(n, range(4)) for n in range(40)), labels(0, "ABCD")])
+    rig.scorer.step()
+    assert [part.state for part in rig.parts()] == ["sound"]
+    flood = [labels(n, "ABCD") for n in range(1, 30)]
+    for item in (item for message in flood for item in message["objects"]):
+        item["box"] = [2 * edge for edge in item["box"]]
+    rig.send(flood)
+    rig.scorer.step()
+    assert [part.state for part in rig.parts()] == ["misaligned"]
+
+
 def test_labels_that_never_pause_are_checked_for_alignment(rig, monkeypatch):
     monkeypatch.setattr(TimeBudget, "left", lambda *_: True)
     rig.send([tracks(n, range(4)) for n in range(40)])
