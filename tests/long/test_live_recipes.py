@@ -59,8 +59,10 @@ def recorded_times(folder):
     return times
 
 
-@pytest.mark.parametrize("name", ["live", "ultralytics"])
-def test_a_slow_tracker_sends_the_time_of_the_picture_that_it_saw(tmp_path, name):
+@pytest.mark.parametrize(
+    ("name", "sound"), [("live", False), ("ultralytics", False), ("live", True)]
+)
+def test_a_slow_tracker_sends_the_time_of_the_picture_that_it_saw(tmp_path, name, sound):
     python = sys.executable if name == "live" else tool("ultralytics", "python")
     (tmp_path / "camera.py").write_text(RECIPES["rtsp"])
     (tmp_path / "trackwatch_client").symlink_to(ROOT / "monitor/trackwatch/client")
@@ -80,7 +82,7 @@ def test_a_slow_tracker_sends_the_time_of_the_picture_that_it_saw(tmp_path, name
             text=True,
         ) as tracker:
             assert "ready\n" in tracker.stdout
-            with live_camera(tmp_path, seconds=25) as camera:
+            with live_camera(tmp_path, seconds=25, sound=sound) as camera:
                 print(camera.url, file=tracker.stdin, flush=True)
                 frames = router.serve(until=lambda: tracker.poll() is not None)
     assert tracker.returncode == 0
@@ -95,5 +97,7 @@ def test_a_slow_tracker_sends_the_time_of_the_picture_that_it_saw(tmp_path, name
     # MediaMTX has reported its clock by then. The errors are in pictures.
     reported = [error for number, error in errors.items() if number > 16 * walkers.FPS]
     assert len(reported) > 5
-    assert max(reported) < 1
+    assert max(reported) - min(reported) < 0.5
+    # With sound, the clock that MediaMTX reports can be off its recording's by a constant.
+    assert max(reported) < (3 if sound else 1)
     assert np.median([*errors.values()]) < 3

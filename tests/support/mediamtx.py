@@ -22,12 +22,12 @@ class LiveCamera:
 
 
 @contextmanager
-def live_camera(folder, seconds=60, name="gate", segment_seconds=10):
-    """Serves `walkers` pictures in real time from number 1, with sound, and records them."""
+def live_camera(folder, seconds=60, name="gate", segment_seconds=10, *, sound=True):
+    """Serves `walkers` pictures in real time from number 1, and records them."""
     silent = walkers.film(folder / "silent.mp4", range(1, seconds * walkers.FPS + 1))
     ffmpeg, video = (program("ffmpeg"), "-nostdin", "-loglevel", "error"), folder / "camera.mp4"
-    sound = "-f", "lavfi", "-i", f"sine=sample_rate=8000:duration={seconds}"
-    subprocess.run([*ffmpeg, "-i", silent, *sound, "-c:v", "copy", video], check=True)
+    tone = ("-f", "lavfi", "-i", f"sine=sample_rate=8000:duration={seconds}") if sound else ()
+    subprocess.run([*ffmpeg, "-i", silent, *tone, "-c:v", "copy", video], check=True)
     # A camera does not hold pictures back for sound.
     to_rtsp = "-max_interleave_delta", "1", "-f", "rtsp", "-rtsp_transport", "tcp"
     port, log = free_port(), folder / "mediamtx.log"
