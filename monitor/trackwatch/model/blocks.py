@@ -6,6 +6,7 @@ from array import array
 from collections.abc import Callable, Sequence
 from itertools import accumulate, chain, count
 from math import nan
+from struct import pack
 from typing import Any, NamedTuple
 
 import msgspec
@@ -51,11 +52,12 @@ class BlockBuilder:
         ids, classes, edges = self._ids, self._classes, list[float]()
         for item in objects:
             edges += item.point * 2 if points else item.box  # type: ignore[arg-type,operator]
-        return PackedFrame(
-            array("I", [ids[item.id] for item in objects]).tobytes(),
-            array("f", edges).tobytes(),
-            array("f", [nan if item.score is None else item.score for item in objects]).tobytes(),
-            array("I", [classes[item.class_] for item in objects]).tobytes(),
+        count = len(objects)
+        return PackedFrame(  # `pack` is several times as fast as `array`
+            pack(f"{count}I", *[ids[item.id] for item in objects]),
+            pack(f"{4 * count}f", *edges),
+            pack(f"{count}f", *[nan if item.score is None else item.score for item in objects]),
+            pack(f"{count}I", *[classes[item.class_] for item in objects]),
         )
 
     def add(self, frame: int, time: float, packed: PackedFrame) -> None:

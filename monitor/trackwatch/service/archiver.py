@@ -18,6 +18,7 @@ from trackwatch.model.blocks import frames_of
 from trackwatch.model.frames import Frames
 from trackwatch.model.stream import Stream
 from trackwatch.service.health import Health, Worker
+from trackwatch.service.heap import keep_freed_memory
 from trackwatch.service.housekeeping import Housekeeping
 from trackwatch.service.watching import Watching
 from trackwatch.service.workers import repeat
@@ -33,7 +34,8 @@ log = logging.getLogger(__name__)
 CHUNK_FRAMES = 300
 # A stream's tracks move when there is a chunk's worth, or they are this old, or it has gone quiet.
 OLD, QUIET = 10.0, 2.0
-_ROUND_SECONDS = 0.9  # each round scans all pending rows and syncs a file
+# Each round scans all pending rows and syncs a file, so a busy monitor has fewer and larger ones.
+_ROUND_SECONDS, _BUSY_ROUND_SECONDS, _BUSY_STREAMS = 0.9, 3.0, 5
 _FRAMES_A_STEP, _BYTES_A_RUN = 6000, 8 * 2**20
 
 Pieces = list[tuple[int, Frames]]  # each with the id of its run
@@ -48,6 +50,7 @@ class Archiver:
         self.housekeeping = Housekeeping(catalog, results, settings, health)
         self._scoring, self.catch_up = settings.scoring, footage.CatchUp(catalog, settings.scoring)
         self._tidied = self._archived = -math.inf
+        self._pause = _ROUND_SECONDS
         self._due: deque[pending.Waiting] = deque()  # the rest of this round
         self._told_of_reversed: set[Stream] = set()
 
@@ -58,7 +61,7 @@ class Archiver:
             self._tidied = time.monotonic()
             self.watching.put_away()
         more = False
-        if time.monotonic() > self._archived + _ROUND_SECONDS and not (more := self.archive()):
+        if time.monotonic() > self._archived + self._pause and not (more := self.archive()):
             self._archived = time.monotonic()
         with self._health.despite_damage():
             self.watching.follow_orders()
@@ -74,6 +77,7 @@ class Archiver:
             self._due = deque(
                 filter(None if everything else _is_due, pending.waiting(self._catalog))
             )
+            self._pause = _BUSY_ROUND_SECONDS if len(self._due) >= _BUSY_STREAMS else _ROUND_SECONDS
         while self._due and room > 0:
             each, taken = self._due.popleft(), list[int]()
             with self._health.despite_damage():
@@ -155,6 +159,7 @@ def _is_due(waiting: pending.Waiting) -> bool:
 
 def main(settings: Settings, health: Health, stop: threading.Event) -> None:
     os.nice(5)  # as the scorer is, or a round of archiving would hold up labels
+    keep_freed_memory()
     with closing(Catalog(settings.data)) as catalog, closing(Results(settings.data)) as results:
         archiver = Archiver(catalog, results, settings, health)
         with suppress(Unwritable), health.despite_damage():
