@@ -70,9 +70,3 @@ def forgotten(catalog: Catalog) -> int:
 def forget(catalog: Catalog, up_to: int) -> None:
     if up_to > forgotten(catalog):
         catalog.db.run("DELETE FROM changes WHERE id <= ?", up_to)
-
-
-def labelled_cameras(catalog: Catalog, change: int) -> set[str]:
-    """Those whose labels have changed since."""
-    query = "SELECT DISTINCT camera FROM changes WHERE id > ? AND clip IS NOT NULL"
-    return {camera for (camera,) in catalog.db.rows(query, change)}
