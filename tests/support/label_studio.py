@@ -10,6 +10,8 @@ from tests.support.processes import fetch, free_port, wait_for
 
 LEGACY_TOKEN = "0123456789abcdef0123456789abcdef01234567"
 LISTING = "fields=all&include=id,data,project,predictions&page_size=1000"
+# Label Studio answers 500 if a task is deleted while it is listing them.
+READ_AGAIN = urllib3.Retry(3, allowed_methods=["GET"], status_forcelist=[500])
 
 
 class LabelStudio:
@@ -70,6 +72,8 @@ class LabelStudio:
 
     def _send(self, method, path, **body):
         headers = {"Authorization": f"Token {LEGACY_TOKEN}"}
-        response = urllib3.request(method, self.url + path, headers=headers, timeout=120, **body)
+        response = urllib3.request(
+            method, self.url + path, headers=headers, timeout=120, retries=READ_AGAIN, **body
+        )
         assert response.status < 300, response.data
         return response
