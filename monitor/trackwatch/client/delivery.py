@@ -22,7 +22,9 @@ if TYPE_CHECKING:
     from .connection import KeyFile
 
 TICK = 0.1  # seconds between looks at the buffer
-BLOCK_SECONDS = 0.5  # for which frames are gathered, since a monitor's cost is mostly per block
+# Frames are gathered for this long, since a monitor's cost is mostly per block. The first blocks
+# are shorter, so that a new tracker shows at once.
+BLOCK_SECONDS, _FIRST_SHARES = 1.0, (0.25, 0.5, 0.5, 0.5)
 # Sent and not yet answered: the most that a restart makes us send twice. So few parts also fit into
 # the monitor's queue. A heartbeat behind a full one goes unanswered, and can abort libzmq 4.3.5.
 WINDOW_PARTS = 32
@@ -62,6 +64,7 @@ class Delivery:
         self._lock = threading.RLock()  # guards the outbox
         self._changed = threading.Condition(self._lock)
         self._send_at = 0.0  # when the unsent frames have been gathered for long enough
+        self._shares = iter(_FIRST_SHARES)
         self._heard = monotonic()  # the last answer, or the start of the wait for one
         self._wait = FIRST_WAIT
         self._takes_shadows = False
@@ -153,7 +156,8 @@ class Delivery:
         with self._lock:
             if not self._outbox.unsent:
                 now = monotonic()
-                self._send_at = now + BLOCK_SECONDS if isinstance(message, PackedFrame) else 0.0
+                gather = next(self._shares, 1) * BLOCK_SECONDS
+                self._send_at = now + gather if isinstance(message, PackedFrame) else 0.0
                 if not self._outbox.held:
                     self._heard = now
             closed = self._closed.is_set()

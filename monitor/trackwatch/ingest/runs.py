@@ -142,8 +142,10 @@ class StreamIntake:
         if not run.frames:
             self._runs[run.name] = self._current = run
         run.points = points
-        for index, frame in enumerate(frames):
-            run.include(frame, times[index])
+        if len(frames) == 1:
+            run.include(frames[0], times[0])
+        else:
+            run.include_rising(frames, times)
         if message.size:
             run.width, run.height = int(message.size[0]), int(message.size[1])
         if message.tracker and message.tracker != run.tracker and frames[-1] == run.last_frame:

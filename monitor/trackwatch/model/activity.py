@@ -29,7 +29,9 @@ class Activity:
         # Up to 16 bits, NumPy sorts in linear time.
         narrow = keys.astype(np.min_scalar_type(len(tracks.id_names) * stride))
         keys = np.sort(narrow, kind="stable").astype(np.int64)
-        track, at = np.divmod(keys[np.diff(keys, prepend=-2) > 1], stride)
+        appears = np.ones(len(keys), np.bool_)
+        appears[1:] = keys[1:] - keys[:-1] > 1
+        track, at = np.divmod(keys[appears], stride)
         unrest = np.where(np.diff(track, prepend=-1), _NEW_TRACK, 1) * (at > 0)
         counts = (
             np.bincount(second_of),

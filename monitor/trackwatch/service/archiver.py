@@ -18,7 +18,6 @@ from trackwatch.model.blocks import frames_of
 from trackwatch.model.frames import Frames
 from trackwatch.model.stream import Stream
 from trackwatch.service.health import Health, Worker
-from trackwatch.service.heap import keep_freed_memory
 from trackwatch.service.housekeeping import Housekeeping
 from trackwatch.service.watching import Watching
 from trackwatch.service.workers import repeat
@@ -159,7 +158,6 @@ def _is_due(waiting: pending.Waiting) -> bool:
 
 def main(settings: Settings, health: Health, stop: threading.Event) -> None:
     os.nice(5)  # as the scorer is, or a round of archiving would hold up labels
-    keep_freed_memory()
     with closing(Catalog(settings.data)) as catalog, closing(Results(settings.data)) as results:
         archiver = Archiver(catalog, results, settings, health)
         with suppress(Unwritable), health.despite_damage():

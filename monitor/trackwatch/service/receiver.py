@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import logging
 import time
+from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 
 import msgspec
@@ -17,7 +18,6 @@ from trackwatch.ingest.subscriber import Subscriber
 from trackwatch.model.errors import InputError
 from trackwatch.model.refusal import Reason, Refusal
 from trackwatch.service.health import Health, Worker
-from trackwatch.service.heap import keep_freed_memory
 from trackwatch.service.workers import note_write
 from trackwatch.settings import Limits, Subscription
 from trackwatch.store.database import Damaged, Unwritable
@@ -26,7 +26,7 @@ log = logging.getLogger(__name__)
 
 FEATURES = ["blocks", "shadows"]
 _NAP, _MOST_PATIENCE = 0.005, 0.8  # seconds
-_MANY = 48  # messages; most of what one connection can queue
+_MANY = 16  # messages; a quarter of what one connection can queue
 _TURN_BYTES = 100_000  # read from one socket before looking at the clock and the others
 _NOWAIT, _MORE = int(zmq.DONTWAIT), int(zmq.SNDMORE)
 
@@ -46,7 +46,6 @@ class Receiver:
         for socket in (router, *(subscriber.socket for subscriber in subscribers)):
             self._poller.register(socket, zmq.POLLIN)
         self._logged: dict[Reason, float] = {}
-        keep_freed_memory()
 
     def step(self) -> None:
         """One commit's worth of messages, or a short wait for some."""
@@ -76,27 +75,29 @@ class Receiver:
 
     def _gather(self) -> None:
         began = last_heard = time.monotonic()
-        awake = 0  # messages since the last nap
+        awake = Counter[object]()  # messages on each connection since the last nap
         while True:
             heard = self._read_some()
             now = time.monotonic()
             # A commit costs something for each stream in it, so more streams commit less often.
             patience = min(0.02 + self._intake.streams / 100, _MOST_PATIENCE)
             if heard:
-                last_heard, awake = now, awake + heard
+                last_heard = now
+                awake.update(heard)
             # Senders that fall silent may be waiting for their acknowledgements.
             if now - began > patience or now - last_heard > min(patience / 2, 0.12):
                 return
             if not heard:
                 # Messages cost less together, but a connection's queue must not stay full.
-                time.sleep(max(patience / (10 if awake < _MANY else 40), _NAP))
-                awake = 0
+                naps = 4 if max(awake.values(), default=0) < _MANY else 40
+                time.sleep(max(patience / naps, _NAP))
+                awake.clear()
 
-    def _read_some(self) -> int:
-        """Returns how many messages it read."""
-        heard = 0
+    def _read_some(self) -> list[object]:
+        """Returns the connection of each message that it read."""
+        heard = list[object]()
         for sender, *parts in _received(self._router):
-            heard += 1
+            heard.append(sender)
             if self._few_enough(sender, parts):
                 # An empty part is the delimiter that some clients put first.
                 for part in filter(None, parts):
@@ -106,7 +107,7 @@ class Receiver:
                         self._answer(sender, {"acks": [], "features": FEATURES})
         for subscriber in self._subscribers:
             for parts in _received(subscriber.socket):
-                heard += 1
+                heard.append(subscriber)
                 subscriber.heard()
                 if self._few_enough(None, parts):
                     self._take(None, self._published(parts, subscriber.subscription))

@@ -21,6 +21,9 @@ log = logging.getLogger(__name__)
 def set_up_process() -> None:
     # Messages make millions of small objects and no cycles, so the collector can wait.
     gc.set_threshold(100_000)
+    # The same megabytes are needed again every second. glibc keeps twice the largest block that was
+    # freed, and faults anything more in anew. This one is never touched, so it takes no memory.
+    bytes(16 * 2**20)
     logging.basicConfig(level=logging.WARNING, format="%(asctime)s %(levelname)s %(message)s")
     logging.getLogger("trackwatch").setLevel(logging.INFO)
 

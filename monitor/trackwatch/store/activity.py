@@ -16,7 +16,7 @@ _WIDTH = 4  # bytes of a stored count
 def add(catalog: Catalog, camera: str, run: int, tracks: Frames) -> None:
     """Count frames that have not been counted before."""
     new, db = Activity.of(tracks), catalog.db
-    for block in np.unique(new.seconds // BLOCK).tolist():
+    for block in dict.fromkeys((new.seconds // BLOCK).tolist()):
         piece = new.between(block * BLOCK, (block + 1) * BLOCK)
         blob = db.value("SELECT counts FROM activity WHERE run = ? AND block = ?", run, block)
         counts = _decode(catalog, blob) if blob else np.zeros((3, BLOCK), np.int64)

@@ -5,7 +5,7 @@ from __future__ import annotations
 import logging
 import time
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import closing, suppress
+from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 from typing import Literal, NamedTuple, TypeVar
 
@@ -21,6 +21,7 @@ from trackwatch.store.pending import Extent
 log = logging.getLogger(__name__)
 T = TypeVar("T")
 
+_MOST_OPEN = 8  # files
 _SCHEMA = """
 CREATE TABLE chunks (
     id INTEGER PRIMARY KEY,
@@ -102,13 +103,33 @@ class Archive:
         self, file: int, read: Callable[..., T], query: str, *arguments: object
     ) -> Iterator[T]:
         """Like `select`, but it raises Damaged."""
-        with closing(Database(self.path(file))) as db:
+        with self._reading(file) as db:
             for row in db.each(query, *arguments):
                 try:
                     value = read(*row)
                 except (zstandard.ZstdError, msgspec.DecodeError, TypeError, ValueError) as error:
                     raise Damaged(db.path, error) from error
                 yield value
+
+    @contextmanager
+    def kept_open(self) -> Iterator[None]:
+        """For many reads through one catalog. Keep it short: an open file's space is not freed."""
+        files = self._catalog.open_files = {}
+        try:
+            yield
+        finally:
+            self._catalog.open_files = None
+            for db in files.values():
+                db.close()
+
+    @contextmanager
+    def _reading(self, file: int) -> Iterator[Database]:
+        files = self._catalog.open_files
+        if files is not None and (file in files or len(files) < _MOST_OPEN):
+            yield files.get(file) or files.setdefault(file, Database(self.path(file)))
+        else:
+            with closing(Database(self.path(file))) as db:
+                yield db
 
     def chunks_between(self, file: int, run: int, since: float, until: float) -> list[int]:
         query = "SELECT id FROM chunks WHERE run = ? AND last_time >= ? AND first_time <= ?"

@@ -115,6 +115,18 @@ class Run:
         elif time < self.first_time:
             self.first_time = time
 
+    def include_rising(self, frames: list[int], times: list[float]) -> None:
+        """Frames that rise, from the last one so far or beyond it."""
+        self.include(frames[0], times[0])
+        least, most = min(times), max(times)
+        if self.step != 1 or most - least > CLOCK_JUMP:
+            for frame, time in zip(frames[1:], times[1:], strict=True):
+                self.include(frame, time)
+            return
+        self.frames += len(frames) - 1
+        self.last_frame, self.last_frame_time = frames[-1], times[-1]
+        self.first_time, self.last_time = min(self.first_time, least), max(self.last_time, most)
+
 
 _RUN = ", ".join(field.name for field in fields(Run))
 _OF_RECEIVER = [
@@ -143,6 +155,7 @@ class Catalog:
         self.db = Database(folder / FILE)
         self.transaction, self.close = self.db.transaction, self.db.close
         self.empty_log = self.db.empty_log
+        self.open_files: dict[int, Database] | None = None  # of tracks; see `Archive.kept_open`
 
     @classmethod
     def prepare(cls, folder: Path) -> Catalog:
