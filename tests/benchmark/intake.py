@@ -19,9 +19,11 @@ import numpy as np
 from tests.support import release
 from tests.support.load import (
     LABEL_EVERY,
+    SCRAPE_EVERY,
     Release,
     cameras_sending,
     cpu_seconds,
+    every,
     sleep_until,
 )
 from tests.support.processes import Monitor, fetch, wait_for
@@ -72,10 +74,13 @@ def for_labels(monitor, options):
     form, cameras = "msgpack" if isinstance(monitor, Release) else "block", options.cameras
     quiet, seconds = WARM_UP + options.seconds, options.label_seconds
     sending = cameras_sending(monitor, form, cameras, quiet + seconds, cameras, labels_from=quiet)
-    with sending as (began, finish):
+    with sending as (began, finish), ThreadPoolExecutor() as pool:
+        times = options.scrape_every, began, began + quiet + seconds
+        scrapes = pool.submit(every, *times, lambda: [len(fetch(f"{monitor.url}/metrics"))])
         without = cores(monitor, began + WARM_UP, began + quiet)
         before = cpu_seconds(monitor)
         finish()
+        scrapes.result()
 
     def scrape(query):
         return fetch(f"{monitor.url}/metrics?camera=camera-{query}").decode()
@@ -113,6 +118,7 @@ if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("cases", nargs="*", metavar="|".join(CASES))
     parser.add_argument("--cameras", type=int, default=100)
-    parser.add_argument("--seconds", type=int, default=40, help="of frames alone")
+    parser.add_argument("--seconds", type=int, default=45, help="of frames alone")
     parser.add_argument("--label-seconds", type=int, default=300, help="300 is a whole part")
+    parser.add_argument("--scrape-every", type=float, default=SCRAPE_EVERY, help="among labels")
     main(parser.parse_args())

@@ -2,7 +2,7 @@
 
     python -m tests.benchmark.load [--cameras 1000] [--labelled 100] [--seconds 600] [--release]
 
-Each camera has a connection of its own, and sends half a second of frames at a time, which are
+Each camera has a connection of its own, and sends a second of frames at a time, which are
 encoded beforehand. The release takes no blocks, so it gets the same frames as MessagePack arrays.
 """
 
@@ -18,10 +18,12 @@ import numpy as np
 
 from tests.support.load import (
     LABEL_EVERY,
+    SCRAPE_EVERY,
     Release,
     allow_many_connections,
     cameras_sending,
     cpu_seconds,
+    every,
     family,
     label_sent,
     megabytes,
@@ -30,9 +32,10 @@ from tests.support.load import (
 from tests.support.processes import Monitor, fetch
 from tests.support.traffic import FPS
 
-SCRAPE_EVERY = 15  # seconds
 LABELLED_FRAMES = re.compile(rb'^trackwatch_labelled_frames\{[^}]*window="all"[^}]*\} (.*)', re.M)
-LAG = re.compile(rb"^trackwatch_scoring_lag_seconds (.*)", re.M)
+LAGS = [
+    re.compile(rb"^trackwatch_%s_lag_seconds (.*)" % x, re.M) for x in (b"scoring", b"archiving")
+]
 
 
 def label_delays(monitor, labelled, began, end):
@@ -57,16 +60,6 @@ def label_delays(monitor, labelled, began, end):
     return delays
 
 
-def every(period, began, end, action):
-    """How long each call took, and what it returned."""
-    calls = []
-    for due in np.arange(began + period, end - 1, period):
-        sleep_until(due)
-        start, result = time.monotonic(), action()
-        calls.append((time.monotonic() - start, result))
-    return np.array(calls).T
-
-
 def spread(seconds):
     if not len(seconds):
         return "none"
@@ -86,15 +79,17 @@ def main(folder, cameras, labelled, seconds, release):
         end, before = began + seconds, cpu_seconds(monitor)
 
         def scrape():
-            return float(LAG.search(fetch(f"{monitor.url}/metrics"))[1])
+            page = fetch(f"{monitor.url}/metrics")
+            return [float(found[1]) if (found := lag.search(page)) else np.nan for lag in LAGS]
 
         labels = pool.submit(label_delays, monitor, labelled, began, end)
         scrapes = pool.submit(every, SCRAPE_EVERY, began, end, scrape)
-        memory = pool.submit(every, 5, began, end, lambda: megabytes(family(monitor)))
+        memory = pool.submit(every, 5, began, end, lambda: [megabytes(family(monitor))])
         late, backlog = finish()
         took = time.monotonic() - began
         each = (cpu_seconds(monitor) - before) / took
-        labels, (scrapes, lags), (_, memory) = (job.result() for job in (labels, scrapes, memory))
+        labels, (_, memory) = labels.result(), memory.result()
+        scrapes, lags, signals = scrapes.result()
 
     print(f"{kind.__name__}: {cameras} cameras for {seconds} s, {labelled} labelled every 2 s")
     print(f"cores used           {each.sum():.2f}; by process {each.round(2)}")
@@ -105,6 +100,7 @@ def main(folder, cameras, labelled, seconds, release):
     print(f"last answer          {took - seconds:.2f} s after the last frame")
     print(f"label to gauge       {spread(labels)}")
     print(f"estimates behind by  {spread(lags)}")
+    print(f"signals behind by    {spread(signals[~np.isnan(signals)])}")
     print(f"scrape               {spread(scrapes)}")
     print(monitor.log.read_text()[-2000:], end="")
 

@@ -34,7 +34,7 @@ def test_overlapping_clips_with_holes_in_any_order(tmp_path, seed, monkeypatch):
         del messages[:count]
         if rng.random() < 0.05 and (clip := clips.named(rig.catalog, "cam", rng.choice("abc"))):
             clips.remove(rig.catalog, clip)
-        rig.scorer.step()
+        rig.score()
 
     parts, gauges = outline(rig), scores(rig.scrape())
     counted = [frame for _, first, last, _ in parts for frame in range(first, last + 1)]

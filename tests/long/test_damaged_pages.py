@@ -51,7 +51,7 @@ def carry_on(folder):
             lambda: rig.send(SENT[600:] + LABELLED[110:]),
             rig.archiver.step,
             rig.archive,
-            *[rig.scorer.step] * 6,
+            *[rig.score] * 6,
         ):
             with (
                 rig.health.despite_damage(),
@@ -61,7 +61,7 @@ def carry_on(folder):
         with mock.patch("time.time", return_value=time.time() + 200), rig.health.despite_damage():
             for _ in range(50):
                 if rig.results.due(math.inf, 1):
-                    rig.scorer.step()
+                    rig.score()
         scrape = Scrape(rig.exporter.text())
         if results.FILE not in rig.health.damaged():
             return scrape

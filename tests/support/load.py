@@ -13,6 +13,7 @@ from tests.support.processes import TRACKWATCH, Monitor
 from tests.support.traffic import BLOCK, FPS, Line, Street
 
 LABEL_EVERY = 60  # frames
+SCRAPE_EVERY = 15  # seconds
 
 
 class Release(Monitor):
@@ -48,6 +49,16 @@ def megabytes(processes):
 
 def sleep_until(moment):
     time.sleep(max(0, moment - time.monotonic()))
+
+
+def every(period, began, end, action):
+    """How long each call took, and the numbers that it returned."""
+    calls = []
+    for due in np.arange(began + period, end - 1, period):
+        sleep_until(due)
+        start, result = time.monotonic(), action()
+        calls.append((time.monotonic() - start, *result))
+    return np.array(calls).T
 
 
 def phase(camera):

@@ -20,9 +20,9 @@ from trackwatch.ingest.intake import Intake
 from trackwatch.labelling.importing import Upload, import_clip
 from trackwatch.model.stream import Stream
 from trackwatch.scoring.basis import prepare_results
-from trackwatch.scoring.scorer import Scorer
 from trackwatch.service.archiver import Archiver
 from trackwatch.service.health import Health
+from trackwatch.service.scorer import new_scorer
 from trackwatch.settings import Settings
 from trackwatch.store.catalog import Catalog
 from trackwatch.store.results import Results
@@ -44,9 +44,7 @@ class Rig:
         self.health = health = Health()
         self.intake = Intake(self.catalog, self.settings.limits)
         self.archiver = Archiver(self.catalog, self.results, self.settings, health)
-        self.scorer = Scorer(
-            self.catalog, self.results, self.settings, health.despite_damage, health.scoring.observe
-        )
+        self.scorer = new_scorer(self.catalog, self.results, self.settings, self.health)
         self.fleet = Fleet(self.settings, health)
         self.exporter = Exporter(self.fleet)
 
@@ -80,13 +78,18 @@ class Rig:
         while self.archiver.archive(everything=True):
             pass
 
+    def score(self):
+        """One step of the scorer, while somebody reads the scores."""
+        self.health.readers.look()
+        return self.scorer.step()
+
     def settle(self):
         """Score everything, also what the scorer would put off for some seconds."""
-        while self.scorer.step() == 0:
+        while self.score() == 0:
             pass
         with mock.patch("time.time", return_value=time.time() + 60):
             while self.results.due(math.inf, 1):
-                self.scorer.step()
+                self.score()
 
     @contextmanager
     def working(self):
@@ -96,7 +99,7 @@ class Rig:
         def work():
             with closing(Rig(**_arguments(self.settings))) as rig:
                 while not stop.wait(0.02):
-                    rig.scorer.step()
+                    rig.score()
                     rig.archiver.watching.follow_orders()
 
         thread = threading.Thread(target=work)
@@ -106,10 +109,7 @@ class Rig:
         finally:
             stop.set()
             thread.join()
-            results, health = self.results, self.health
-            self.scorer = Scorer(
-                self.catalog, results, self.settings, health.despite_damage, lambda _: None
-            )
+            self.scorer = new_scorer(self.catalog, self.results, self.settings, self.health)
 
     def parts(self, camera="cam", shadow=""):
         """In any state, oldest first."""

@@ -33,4 +33,4 @@ def settle(rig):
     with mock.patch.object(TimeBudget, "left", return_value=True):
         rig.settle()
         while comparisons.waiting(rig.results, 1):
-            rig.scorer.step()
+            rig.score()

@@ -10,7 +10,7 @@ import zmq
 from trackwatch.client.messages import Block, TracksBlock
 
 BOXES, FPS, LOOP = 30, 30, 9000
-BLOCK = 15  # frames that a Publisher gathers at this rate
+BLOCK = 30  # frames that a Publisher gathers at this rate
 
 
 class Street:

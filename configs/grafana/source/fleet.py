@@ -58,7 +58,10 @@ def fleet() -> build.Dashboard:
     frames = "sum by (instance) (rate(trackwatch_frames_total[$__rate_interval]))"
     refused = "sum by (reason) (rate(trackwatch_refused_messages_total[$__rate_interval]))"
     store = 'instance:trackwatch_reading:held{check="store_share"}'
-    lag = "trackwatch_scoring_lag_seconds"
+    lag = {
+        "scores on {{instance}}": "trackwatch_scoring_lag_seconds",
+        "signals on {{instance}}": "trackwatch_archiving_lag_seconds",
+    }
     by_process = "{{process}} on {{instance}}"
     cpu = {by_process: "rate(trackwatch_process_cpu_seconds_total[$__rate_interval])"}
     memory = {by_process: "trackwatch_process_resident_memory_bytes"}
@@ -72,7 +75,7 @@ def fleet() -> build.Dashboard:
         graph("Frames", "Frames stored a second.", "short", {"{{instance}}": frames}),
         graph("Refused", "Messages refused a second.", "short", {"{{reason}}": refused}),
         graph("Store", "Of its limit or its disk; 90% is normal.", SCORE, {"{{instance}}": store}),
-        graph("Scoring lag", "How far scores are behind.", "s", {"{{instance}}": lag}),
+        graph("Scoring lag", "How far scores and signals are behind.", "s", lag),
         graph("CPU", "Cores used by each process.", "short", cpu),
         graph("Memory", "Held by each process.", "bytes", memory),
         graph("Without progress", "A minute of this is a stall.", "s", idle),

@@ -120,7 +120,7 @@ groups:
         expr: trackwatch_store_damaged_files
       - record: instance:trackwatch_reading:now
         labels: {check: scoring_lag}
-        expr: trackwatch_scoring_lag_seconds
+        expr: trackwatch_archiving_lag_seconds > trackwatch_scoring_lag_seconds or trackwatch_scoring_lag_seconds
       # Without Label Studio in the settings, a monitor that answers has nothing wrong with it.
       - record: instance:trackwatch_reading:now
         labels: {check: label_studio}

@@ -54,7 +54,8 @@ class PartScorer:
         now: float,
         quickly: PartRow | None = None,
     ) -> ScoredPart | GrownPart:
-        """`quickly` is the stored part, if only its labelled totals need follow at once.
+        """`quickly` is the stored part, if only its labelled totals need follow at once. Its `due`
+        is when the rest should have followed.
 
         Raises Outdated.
         """
@@ -77,7 +78,7 @@ class PartScorer:
             result: ScoredPart | GrownPart
             unchecked = flood and entry.check_at == 0
             if quickly and quickly.state == entry.part.state(clip) and not unchecked:
-                row = row._replace(state=quickly.state, due=min(quickly.due or now, now))
+                row = row._replace(state=quickly.state, due=quickly.due)
                 result = GrownPart(row, entry.part.part.totals())
             else:
                 result = self._finish(run, clip, row, entry, now)

@@ -9,20 +9,21 @@ from contextlib import suppress
 from trackwatch.model.stream import Stream
 from trackwatch.scoring.cached_part import Outdated
 from trackwatch.scoring.comparer import Comparer
-from trackwatch.scoring.part_cache import SHORT_PAUSE
+from trackwatch.scoring.pacing import CHANGES_A_STEP, News, Pace
 from trackwatch.scoring.part_scorer import GrownPart, PartScorer
+from trackwatch.scoring.readers import Readers
 from trackwatch.scoring.recutting import Recutter
 from trackwatch.scoring.rejoining import Guard, Rejoining
 from trackwatch.scoring.time_budget import TimeBudget
 from trackwatch.settings import Settings
 from trackwatch.store import changes, cuts, joins
+from trackwatch.store.archive import Archive
 from trackwatch.store.catalog import Catalog
-from trackwatch.store.changes import Change
 from trackwatch.store.cuts import Cut
 from trackwatch.store.results import PartKey, PartRow, Results, ScoredPart
 
-CHANGES_A_STEP, STEP_SECONDS = 20_000, 0.5
-_PAUSE = 0.1  # seconds between looks at the changes
+STEP_SECONDS = 0.5
+_PARTS_A_STEP = 32  # whose estimates are redone
 _FEW = 2  # a stream with more cuts to score is being rescored, and waits for the others
 
 
@@ -34,33 +35,34 @@ class Scorer:
         settings: Settings,
         despite_damage: Guard,
         on_scored: Callable[[float], None],
+        readers: Readers,
     ) -> None:
-        """`on_scored` is told how many seconds each change of labels took to show."""
+        """`on_scored` is told the seconds that each change of labels took to show, once wanted."""
         self._catalog, self._results, self._on_scored = catalog, results, on_scored
         self._part_seconds, self._despite_damage = settings.windows.part_seconds, despite_damage
         self._budget = TimeBudget()
+        self._pace = Pace(catalog, self._budget, readers)
         self._parts = PartScorer(catalog, settings.scoring, self._budget, despite_damage)
         self._recutter = Recutter(catalog, results, self._part_seconds)
         self._comparer = Comparer(catalog, results, settings.scoring)
         # What is scored and not yet shown, with the digest of its cut.
         self._ready: dict[Stream, dict[PartKey, tuple[int, ScoredPart | GrownPart]]] = {}
         self._arrivals: dict[str, list[float]] = {}
-        self._labelled_at = 0.0
         self._busy = True  # there may be work left that no new change announces
 
     def step(self) -> float:
         """Returns how long to wait before the next."""
+        with Archive(self._catalog).kept_open():
+            return self._step()
+
+    def _step(self) -> float:
         results, now = self._results, time.time()
-        news = changes.after(self._catalog, results.last_change(), CHANGES_A_STEP)
-        due = results.due(now, 16)
-        if any(change.clip for change in news):
-            self._labelled_at = now
-        elif abs(now - self._labelled_at) > SHORT_PAUSE:
-            self._budget.refill()  # there is no label to make way for
+        due = results.due(now, _PARTS_A_STEP)
+        news = self._pace.news(results.last_change(), due, now, busy=self._busy)
         # What has waited goes first, or the parts with the most labels would starve the others.
         behind = any(part.due and part.due < now - 1 for part in due)
         busy: set[str] = set()
-        if news or self._busy:
+        if news.changes or self._busy:
             self._busy = True
             try:
                 with results.transaction():
@@ -70,33 +72,36 @@ class Scorer:
                 self._recutter = Recutter(self._catalog, results, self._part_seconds)
                 raise
             self._busy = bool(busy)
+        if not busy:
+            self._pace.shown()
         for camera in self._arrivals.keys() - busy:
             for arrived in self._arrivals.pop(camera):
                 self._on_scored(time.time() - arrived)
         # On its own, so that the new labels show without waiting for it.
-        if due := [part for part in due if part.camera not in busy and self._has_time(part, now)]:
+        if timely := [p for p in due if p.camera not in busy and self._pace.has_time(p, now)]:
             with results.transaction():
-                for part in due:
+                for part in timely:
                     self._finish(part, now)
         self._comparer.step(busy)
         self._parts.cache.evict(now)
-        return 0 if busy or len(news) == CHANGES_A_STEP else _PAUSE
+        return 0 if busy or len(news.changes) == CHANGES_A_STEP else self._pace.pause(due, now)
 
-    def _take_in(self, news: list[Change], now: float) -> None:
+    def _take_in(self, news: News, now: float) -> None:
         rejoining = Rejoining(self._catalog, self._results, now, self._despite_damage)
-        rejoining.follow(news)
+        rejoining.follow(merged := changes.merged(news.changes))
         rejoining.work_off_backlog()
-        self._recutter.recut(rejoining.touched, now)
-        for change in news:
+        self._recutter.recut(rejoining.touched, news.since)
+        for change in merged:
             if tracks := change.tracks:  # they may change the estimates of parts that are there
                 frames = tracks.run, tracks.first_frame, tracks.last_frame
                 self._parts.cache.tracks_came(*frames)
                 self._results.make_due(*frames, now + 0.5)
                 self._forget_ready(*frames)
             else:
-                self._arrivals.setdefault(change.camera, []).append(change.arrived)
-        if news:
-            self._results.note_change(news[-1].id)
+                wanted_at = max(change.arrived, news.kept_until)
+                self._arrivals.setdefault(change.camera, []).append(wanted_at)
+        if news.changes:
+            self._results.note_change(news.changes[-1].id)
 
     def _forget_ready(self, run: int, first: int, last: int) -> None:
         """A part that is scored and not yet shown has no row that could be made due."""
@@ -112,9 +117,9 @@ class Scorer:
         busy, unscored = set(joining), set(results.unscored())
         todo = [each for each in cuts.unsettled(results) if each.stream.camera not in joining]
         todo.sort(key=lambda each: (each.stream.camera in unscored, each.stale > _FEW))
-        for index, (stream, _) in enumerate(todo):
+        for index, (stream, _, since) in enumerate(todo):
             late = index > 0 and time.monotonic() > deadline
-            if late or not self._score_stale(stream, now, behind, deadline):
+            if late or not self._score_stale(stream, since or now, now, behind, deadline):
                 busy.add(stream.camera)
             else:
                 self._publish(stream)
@@ -122,7 +127,9 @@ class Scorer:
             results.note_scored(camera)
         return busy
 
-    def _score_stale(self, stream: Stream, now: float, behind: bool, deadline: float) -> bool:
+    def _score_stale(
+        self, stream: Stream, since: float, now: float, behind: bool, deadline: float
+    ) -> bool:
         """Returns whether all of the stream's cuts are now ready to be shown."""
         stale, before = cuts.stale(self._results, stream), self._ready.get(stream, {})
         ready = self._ready[stream] = {
@@ -133,15 +140,18 @@ class Scorer:
         missing = [cut for cut in stale if cut.key not in ready]
         with suppress(Outdated):
             for done, cut in enumerate(missing, 1):
-                ready[cut.key] = cut.digest, self._score(stream, cut, now, behind)
+                ready[cut.key] = cut.digest, self._score(stream, cut, since, now, behind)
                 if len(missing) - done > _FEW and time.monotonic() > deadline:
                     break
         return len(ready) == len(stale)
 
-    def _score(self, stream: Stream, cut: Cut, now: float, behind: bool) -> ScoredPart | GrownPart:
+    def _score(
+        self, stream: Stream, cut: Cut, since: float, now: float, behind: bool
+    ) -> ScoredPart | GrownPart:
         joined = self._recutter.joined(*cut.key, cut.last_frame)
         stored = self._results.part(cut.key) if behind or not self._budget.left(0) else None
-        return self._parts.score(stream, cut.key, joined, now, quickly=stored)
+        quickly = stored and stored._replace(due=min(stored.due or since, since))
+        return self._parts.score(stream, cut.key, joined, now, quickly)
 
     def _publish(self, stream: Stream) -> None:
         """All at once, so that the old scores stay up until the new ones are whole."""
@@ -153,14 +163,10 @@ class Scorer:
     def _finish(self, part: PartRow, now: float) -> None:
         # Read again, because this step's labels may have changed it.
         stored = self._results.part(part.key)
-        if stored and self._has_time(stored, now):
+        if stored and self._pace.has_time(stored, now):
             joined = self._recutter.joined(*part.key, stored.last_frame)
             with suppress(Outdated):
                 self._write(self._parts.score(part.stream, part.key, joined, now))
-
-    def _has_time(self, part: PartRow, now: float) -> bool:
-        """Whether to do now what was put off."""
-        return part.due is not None and part.due <= now and self._budget.left(now - part.due)
 
     def _write(self, part: ScoredPart | GrownPart) -> None:
         if isinstance(part, GrownPart):

@@ -6,8 +6,8 @@ import time
 
 # While labels keep coming, a part's estimates are redone once for all that came in this many
 # seconds. They are redone sooner only with spare time, so a few cameras see them at once.
-PUT_OFF_SECONDS = 24.0
-_SPARE_SHARE, _MOST_SHARE = 0.005, 0.3  # of the time that passes
+PUT_OFF_SECONDS = 22.0
+_SPARE_SHARE, _MOST_SHARE = 0.005, 0.6  # of the time that passes
 _SAVINGS = 0.25  # seconds that can be saved up
 
 
@@ -27,8 +27,8 @@ class TimeBudget:
         return (self._most if waited >= PUT_OFF_SECONDS else self._spare) > 0
 
     def spend(self, seconds: float) -> None:
-        # Debts are forgiven after ten seconds.
-        self._spare = max(self._spare - seconds, -10 * _SPARE_SHARE)
+        # Debts are forgiven in time, but not so soon that a busy scorer has any to spare.
+        self._spare = max(self._spare - seconds, -2 * PUT_OFF_SECONDS * _SPARE_SHARE)
         self._most = max(self._most - seconds, -10 * _MOST_SHARE)
 
     def refill(self) -> None:

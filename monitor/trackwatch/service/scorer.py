@@ -14,8 +14,12 @@ from trackwatch.store.catalog import Catalog
 from trackwatch.store.results import Results
 
 
+def new_scorer(catalog: Catalog, results: Results, settings: Settings, health: Health) -> Scorer:
+    on_scored = health.scoring.observe
+    return Scorer(catalog, results, settings, health.despite_damage, on_scored, health.readers)
+
+
 def main(settings: Settings, health: Health, stop: threading.Event) -> None:
     os.nice(5)  # short of CPU, it is better to score late than to receive late
     with closing(Catalog(settings.data)) as catalog, closing(Results(settings.data)) as results:
-        scorer = Scorer(catalog, results, settings, health.despite_damage, health.scoring.observe)
-        repeat(scorer.step, Worker.SCORER, health, stop)
+        repeat(new_scorer(catalog, results, settings, health).step, Worker.SCORER, health, stop)

@@ -2,10 +2,13 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable
 from typing import NamedTuple
 
 from trackwatch.store.catalog import Catalog
 from trackwatch.store.pending import Extent
+
+_NEAR_FRAMES, _NEAR_SECONDS = 30, 1.0
 
 
 class Change(NamedTuple):
@@ -54,6 +57,28 @@ def after(catalog: Catalog, change: int, most: int) -> list[Change]:
         Change(id_, camera, clip, label, Extent(*extent) if clip is None else None, arrived)
         for id_, camera, clip, label, *extent, arrived in rows
     ]
+
+
+def merged(changes: Iterable[Change]) -> list[Change]:
+    """Tracks that go on where their run's last ones ended become one change with those."""
+    found, last_of_run = list[Change](), dict[int, tuple[int, Extent]]()
+    for change in changes:
+        if (new := change.tracks) is None:
+            found.append(change)
+            continue
+        at, old = last_of_run.get(new.run, (0, None))
+        if (
+            old
+            and 0 < new.first_frame - old.last_frame <= _NEAR_FRAMES
+            and 0 <= new.first_time - old.last_time <= _NEAR_SECONDS
+        ):
+            new = Extent(new.run, old.first_frame, new.last_frame, old.first_time, new.last_time)
+            found[at] = change._replace(tracks=new)
+        else:
+            at = len(found)
+            found.append(change)
+        last_of_run[new.run] = at, new
+    return found
 
 
 def newest(catalog: Catalog) -> int:

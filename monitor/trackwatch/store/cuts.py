@@ -30,6 +30,7 @@ class Unsettled(NamedTuple):
 
     stream: Stream
     stale: int  # cuts to score
+    since: float | None
 
 
 _SELECT = f"SELECT {', '.join(Cut._fields)} FROM cuts"
@@ -77,12 +78,12 @@ def remove(results: Results, stream: Stream, cut: Cut) -> None:
 def unsettled(results: Results) -> list[Unsettled]:
     """Those that have waited longest first."""
     rows = results.db.rows(
-        "SELECT camera, shadow, count(stale_since) FROM ("
+        "SELECT camera, shadow, count(stale_since), min(stale_since) FROM ("
         " SELECT DISTINCT camera, shadow, NULL AS stale_since FROM leaving UNION ALL"
         " SELECT camera, shadow, stale_since FROM cuts INDEXED BY cuts_stale"
-        " WHERE stale_since IS NOT NULL) GROUP BY camera, shadow ORDER BY min(stale_since)"
+        " WHERE stale_since IS NOT NULL) GROUP BY camera, shadow ORDER BY 4"
     )
-    return [Unsettled(Stream(camera, shadow), count) for camera, shadow, count in rows]
+    return [Unsettled(Stream(camera, shadow), *rest) for camera, shadow, *rest in rows]
 
 
 def stale(results: Results, stream: Stream) -> list[Cut]:

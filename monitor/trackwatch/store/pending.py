@@ -100,5 +100,10 @@ def remove(catalog: Catalog, ids: Iterable[int]) -> None:
     catalog.db.run_each("DELETE FROM pending WHERE id = ?", zip(ids))
 
 
+def waiting_since(catalog: Catalog) -> float | None:
+    since: float | None = catalog.db.value("SELECT arrived FROM pending ORDER BY id LIMIT 1")
+    return since
+
+
 def is_empty(catalog: Catalog) -> bool:
     return not catalog.db.value("SELECT 1 FROM pending LIMIT 1")

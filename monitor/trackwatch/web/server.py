@@ -30,6 +30,7 @@ from trackwatch.web import (
 )
 from trackwatch.web.access import Guard
 from trackwatch.web.fleet import Fleet
+from trackwatch.web.freshness import FreshScores
 from trackwatch.web.lag_measuring import measuring_lags
 from trackwatch.web.prometheus.exporter import Exporter
 from trackwatch.web.prometheus.exposition import CONTENT_TYPE
@@ -72,7 +73,7 @@ def application(settings: Settings, health: Health, token: str | None) -> Starle
             *review.routes(fleet, health),
         ],
         lifespan=background,
-        middleware=[Middleware(Guard, settings, token)],
+        middleware=[Middleware(Guard, settings, token), Middleware(FreshScores, health.readers)],
         exception_handlers={
             InputError: bad_input,
             Damaged: bad_store,

@@ -72,6 +72,23 @@ tests:
       - {eval_time: 17m, alertname: TrackwatchStoreDamaged}
       - {eval_time: 17m, alertname: TrackwatchScoringLags}
 
+  - name: signals that fall behind are a lag too
+    interval: 1m
+    input_series:
+      - {series: 'up{job="trackwatch",instance="m1"}', values: 1x20}
+      - {series: 'trackwatch_store_writable{instance="m1"}', values: 1x20}
+      - {series: 'trackwatch_scoring_lag_seconds{instance="m1"}', values: 1x20}
+      - {series: 'trackwatch_archiving_lag_seconds{instance="m1"}', values: 240x20}
+    alert_rule_test:
+      - eval_time: 15m
+        alertname: TrackwatchScoringLags
+        exp_alerts:
+          - exp_labels: {severity: warning, job: trackwatch, instance: m1, review_url: "http://m1/"}
+            exp_annotations:
+              summary: Scores on m1 are 4m 0s behind.
+              runbook: http://m1/runbook#trackwatchscoringlags
+              review_url: http://m1/
+
   - name: a sick monitor's alerts outlast its death
     interval: 1m
     input_series:

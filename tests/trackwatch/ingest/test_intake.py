@@ -191,7 +191,7 @@ def test_storing_and_scoring_leave_nothing_for_the_collector(rig):
     def work(frame):
         rig.send([tracks(frame), labels(frame)])
         rig.archive()
-        rig.scorer.step()
+        rig.score()
 
     work(1)
     gc.collect()

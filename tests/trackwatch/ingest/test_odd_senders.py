@@ -32,7 +32,7 @@ def test_a_stuck_time_is_cut_into_parts_by_its_frame_numbers(tmp_path):
     sent, labelled = stream(1000, time=START)
     for start in range(0, 1000, 100):
         rig.send(sent[start : start + 100] + labelled[start // 5 : start // 5 + 20])
-        rig.scorer.step()
+        rig.score()
     assert [part.first_frame for part in rig.parts()] == [1, 301, 601, 901]
     assert rig.scrape().get("labelled_frames", window="all") == 200
 

@@ -25,10 +25,10 @@ def test_old_scores_stay_up_while_a_clip_is_cut_anew_and_other_cameras_go_first(
 
     monkeypatch.setattr(scorer, "STEP_SECONDS", 0)
     rig.send([labelled[0], labels(1, camera="other")])
-    rig.scorer.step()
+    rig.score()
     assert (frames("cam"), frames("other")) == (237, 1)
     seen = set()
-    while rig.scorer.step() == 0:
+    while rig.score() == 0:
         seen.add(frames("cam"))
     assert (seen, frames("cam")) == ({237}, 238)
 
@@ -42,7 +42,7 @@ def test_a_misaligned_clip_is_never_pooled_while_it_is_rescored(tmp_path):
     rig = rig.rescored()
     with mock.patch("trackwatch.scoring.time_budget.TimeBudget.left", return_value=False):
         for _ in range(10):
-            rig.scorer.step()
+            rig.score()
             assert rig.results.total(Stream("cam")).labelled.detected.frames == 0
     assert {part.state for part in rig.parts()} == {"misaligned"}
 
@@ -74,7 +74,7 @@ def test_tracks_that_come_while_scored_parts_wait_to_be_shown_reach_the_estimate
     late = [message for message in sent[:90] if message["frame"] % 10 != 1]
     rig.send([message for message in sent if message not in late] + labelled)
     monkeypatch.setattr(scorer, "STEP_SECONDS", 0)
-    assert rig.scorer.step() == 0
+    assert rig.score() == 0
     rig.send(late)
     assert scores(rig.scrape()) == pytest.approx(scores(rig.rescored().scrape()), abs=1e-7)
 

@@ -47,7 +47,7 @@ def test_live_estimates_equal_offline_ones(rig, tmp_path):
     for start in range(0, 600, 10):
         second = sent[start : start + 10]
         rig.send(second + [due[m["frame"]] for m in second if m["frame"] in due])
-        rig.scorer.step()
+        rig.score()
         if start % 70 == 0:
             rig.archive()
     files = write_mot(tmp_path / "gt.txt", labelled), write_mot(tmp_path / "tracks.txt", sent)
@@ -82,7 +82,7 @@ def test_any_order_of_arrival_gives_the_same_result(tmp_path, seed):
         if action == "restart":
             rig = rig.restarted()
         else:
-            {"score": rig.scorer.step, "settle": rig.settle, "archive": rig.archive}[action]()
+            {"score": rig.score, "settle": rig.settle, "archive": rig.archive}[action]()
     scrape = rig.scrape()
     assert scores(scrape) == pytest.approx(expected, abs=1e-7)
     assert scrape.get("stored_frames") == 350
@@ -96,7 +96,7 @@ def test_under_load_estimates_are_put_off_and_then_catch_up(rig, tmp_path, monke
     with monkeypatch.context() as patch:
         patch.setattr(TimeBudget, "left", lambda *_: False)
         rig.send(labelled[15:])
-        rig.scorer.step()
+        rig.score()
     assert rig.results.total(Stream("cam")).labelled.detected.frames == 40
     assert len(rig.results.due(math.inf, 9)) == 1
     expected = scores(in_order(tmp_path / "calm", sent, labelled))
@@ -112,13 +112,13 @@ def test_a_camera_with_a_stream_of_labels_does_not_starve_another_of_estimates(r
     monkeypatch.setattr(TimeBudget, "left", lambda *_: left[0])
     monkeypatch.setattr(TimeBudget, "spend", lambda *_: left.__setitem__(0, False))
     rig.send(quiet_labels[4:])
-    rig.scorer.step()
+    rig.score()
     assert rig.results.total(Stream("quiet")).estimated.labels == before
 
     left[0] = True  # enough for one part
     rig.send(busy_labels[4:])
     with mock.patch("time.time", return_value=time.time() + 2):
-        rig.scorer.step()
+        rig.score()
     assert rig.results.total(Stream("quiet")).estimated.labels > before
     assert rig.results.total(Stream("cam")).labelled.detected.frames == len(busy_labels)
 
@@ -132,7 +132,7 @@ def test_a_stream_of_labels_shows_at_once_and_its_estimates_once_for_many(rig, m
     for count, label in enumerate(labelled[15:], 16):
         with mock.patch("time.time", return_value=began + 2 * (count - 16)):
             rig.send([label])
-            rig.scorer.step()
+            rig.score()
             assert time.time() - (rig.results.waiting_since() or time.time()) < 30
         total = rig.results.total(Stream("cam"))
         assert total.labelled.detected.frames == count
@@ -148,7 +148,7 @@ def test_spare_time_runs_out_long_before_the_time_for_work_that_has_waited():
         assert not budget.left(0) and not budget.left(PUT_OFF_SECONDS)
         clock.return_value = 1
         assert not budget.left(0) and budget.left(PUT_OFF_SECONDS)
-        clock.return_value = 12
+        clock.return_value = 2 * PUT_OFF_SECONDS + 1
         assert budget.left(0)
 
 
@@ -162,7 +162,7 @@ def test_late_labels_in_a_row_unpack_each_chunk_once(rig, tmp_path, monkeypatch)
         patch.setattr(chunks, "decode", decode := mock.Mock(wraps=chunks.decode))
         for label in labelled:
             rig.send([label])
-            rig.scorer.step()
+            rig.score()
     assert sum(call.kwargs["values"] for call in decode.call_args_list) == 2
     expected = scores(in_order(tmp_path / "calm", sent, labelled))
     assert scores(rig.scrape()) == pytest.approx(expected, abs=1e-7)
@@ -186,13 +186,13 @@ def test_a_crowd_is_checked_for_alignment_on_some_of_its_frames(rig, monkeypatch
 def test_a_flood_of_labels_is_checked_before_it_is_shown_however_busy_the_scorer(rig, monkeypatch):
     monkeypatch.setattr(TimeBudget, "left", lambda *_: False)
     rig.send([*(tracks(n, range(4)) for n in range(40)), labels(0, "ABCD")])
-    rig.scorer.step()
+    rig.score()
     assert [part.state for part in rig.parts()] == ["sound"]
     flood = [labels(n, "ABCD") for n in range(1, 30)]
     for item in (item for message in flood for item in message["objects"]):
         item["box"] = [2 * edge for edge in item["box"]]
     rig.send(flood)
-    rig.scorer.step()
+    rig.score()
     assert [part.state for part in rig.parts()] == ["misaligned"]
 
 
@@ -204,7 +204,7 @@ def test_labels_that_never_pause_are_checked_for_alignment(rig, monkeypatch):
         for item in message["objects"]:
             item["box"] = [2 * edge for edge in item["box"]]
         rig.send([message])
-        rig.scorer.step()
+        rig.score()
     assert [part.state for part in rig.parts()] == ["misaligned"]
 
 
@@ -290,7 +290,7 @@ def test_a_long_rescoring_takes_many_steps_and_shows_nothing_partial(rig, tmp_pa
     rig.send(sent + labelled)
     monkeypatch.setattr(scorer, "STEP_SECONDS", 0)
     rig = rig.restarted(windows=SHORT)
-    assert [rig.scorer.step() for _ in range(5)] == [0] * 5
+    assert [rig.score() for _ in range(5)] == [0] * 5
     assert rig.fleet.states(rig.catalog, rig.results)[0].summary is None
     expected = scores(in_order(tmp_path / "fresh", sent, labelled, windows=SHORT))
     assert scores(rig.restarted().scrape()) == pytest.approx(expected, abs=1e-7)

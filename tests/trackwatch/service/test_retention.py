@@ -64,7 +64,7 @@ def test_the_oldest_footage_makes_room(tmp_path):
     rig = Rig(tmp_path, retention=Retention(gigabytes=0.0006))
     fill(rig, stream(4000)[0])
     rig = rig.restarted()
-    rig.scorer.step()
+    rig.score()
     assert Archive(rig.catalog).bytes() > 600_000
     rig.tidy()
     (kept,) = rig.runs()

@@ -97,7 +97,7 @@ def test_labels_on_a_lost_file_are_scored_once_it_is_restored(rig, joined_before
     sound = path.read_bytes()
     with mock.patch.object(cuts, "unsettled", return_value=[]):
         if joined_before:
-            rig.scorer.step()
+            rig.score()
     path.unlink()
     rig = rig.restarted()
     scrape = rig.scrape()

@@ -1,3 +1,6 @@
+import time
+from unittest import mock
+
 import pytest
 
 from tests.support.rig import tracks
@@ -27,7 +30,7 @@ def test_blocks_with_one_few_or_many_names_read_back_alike(rig):
     assert stored(rig, "cam") == expected
 
 
-@pytest.mark.parametrize(("frames", "chunks", "left"), [(330, [300], 30), (645, [300, 300], 45)])
+@pytest.mark.parametrize(("frames", "chunks", "left"), [(330, [300], 30), (660, [300, 300], 60)])
 def test_frames_past_whole_chunks_wait_for_the_next(rig, frames, chunks, left):
     street = Street(boxes=2, loop=900)
     for first in range(0, frames, BLOCK):
@@ -37,3 +40,12 @@ def test_frames_past_whole_chunks_wait_for_the_next(rig, frames, chunks, left):
     assert archive.select(archive.open_file(), int, "SELECT frames FROM chunks") == chunks
     assert [each.frames for each in pending.waiting(rig.catalog)] == [left]
     assert rig.runs("camera-0") == [list(range(frames))]
+
+
+def test_frames_that_wait_to_be_archived_show_as_a_lag(rig):
+    with mock.patch("time.time", return_value=time.time() - 200):
+        rig.send([tracks(1)])
+    rig.send([tracks(2)])
+    assert 200 <= rig.scrape().get("archiving_lag_seconds") < 300
+    rig.archive()
+    assert rig.scrape().get("archiving_lag_seconds") == 0

@@ -21,7 +21,7 @@ from prometheus_client.core import (
 from prometheus_client.registry import Collector
 
 from trackwatch.service.health import Health, Histogram
-from trackwatch.store import changes, requests
+from trackwatch.store import changes, pending, requests
 from trackwatch.store.archive import Archive
 from trackwatch.store.catalog import Catalog
 from trackwatch.web.fleet import Fleet
@@ -59,6 +59,9 @@ def _store(fleet: Fleet) -> Readings:
     with health.despite_damage(), closing(Catalog(settings.data)) as catalog:
         yield "store_bytes", {}, Archive(catalog).bytes()
         damaged = len(Archive(catalog).damaged())
+    with health.despite_damage(), closing(Catalog(settings.data)) as catalog:
+        now = time.time()
+        yield "archiving_lag_seconds", {}, now - min(now, pending.waiting_since(catalog) or now)
     with health.despite_damage(), fleet.store() as (catalog, results):
         waiting = [change.arrived for change in changes.after(catalog, results.last_change(), 1)]
         now = time.time()
