@@ -23,8 +23,9 @@ from trackwatch.model.ids import id_of
 # MOTChallenge's order. Its last two columns vary, and are named here as VisDrone uses them.
 _ORDER = "frame id left top width height confidence class truncation occlusion"
 _EXPECTED = "frame, id, left, top, width, height and up to four more columns"
-_GRADES = "truncation", "occlusion", "unread", "absent"
+_GRADES = "truncation", "occlusion", "unread", "absent", "angle"
 _ABSENT = "outside", "lost", "ignore", "ignored", "iscrowd"  # headings under which 1 is no label
+_ANGLES = "angle", "rotation", "theta"  # whose unit and pivot no heading says
 _NAMED = "id", "class", "video", *_GRADES
 _RATINGS = "confidence", "mark"
 
@@ -93,6 +94,13 @@ def read_columns(text: str, side: Side, given: Sequence[str]) -> Columns:
                 for at in layout[meaning]
                 if any(number_in(cell) == 1 for cell in names[at].names)
             ]
+        elif meaning == "angle":
+            warnings += [
+                f"the column {headings[at]!r} is not read, so the boxes are taken as upright; "
+                "if they are rotated, save the upright boxes around them"
+                for at in layout[meaning]
+                if any(number_in(cell) for cell in names[at].names)
+            ]
         elif meaning in _NAMED:
             named[meaning] = names[first]
             for rival in rivals:
@@ -131,6 +139,9 @@ def _layout(table: Table, side: Side, given: Sequence[str]) -> tuple[Layout, Seq
         source = f"line {line}: the header" if line else header.option(side)
         raise InputError(f"{source} {header.unsettled(layout, headings, side)}")
     read = {at for positions in layout.values() for at in positions}
+    if not given and (angles := [at for at, h in enumerate(headings) if h.lower() in _ANGLES]):
+        layout["angle"] = angles
+        read.update(angles)
     if side == "labels" and not given:
         if absent := [at for at, heading in enumerate(headings) if heading.lower() in _ABSENT]:
             layout["absent"] = absent

@@ -212,3 +212,11 @@ def test_a_label_that_may_not_be_meant_to_count(tmp_path, headings, cells, warni
     path = save(tmp_path / "a", f"frame,id,x,y,w,h,{headings}\n1,1,5,5,9,9,{cells}")
     found = read_labels(path, Reading()).warnings
     assert [warning in each for each in found] == [True] * bool(warning)
+
+
+@pytest.mark.parametrize("read", [read_labels, read_tracks])
+@pytest.mark.parametrize(("angle", "warnings"), [("0.4", 1), ("-90", 1), ("0.0", 0), ("", 0)])
+def test_rotated_boxes_are_not_taken_as_upright_without_a_word(tmp_path, read, angle, warnings):
+    text = f"frame,id,cx,cy,w,h,Angle\n1,1,5,5,9,9,0\n2,1,5,5,9,9,{angle}"
+    found = read(save(tmp_path / "a", text), Reading()).warnings
+    assert ["'Angle' is not read, so the boxes" in each for each in found] == [True] * warnings
