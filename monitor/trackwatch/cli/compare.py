@@ -111,10 +111,10 @@ def command(
 
 def _require_evidence(result: Result) -> None:
     """A tracker that crashed, or that nothing was scored for, has not been shown to be as good."""
-    if not result.get("complete", True):
+    if not result["complete"]:
         raise InputError(
-            "--fail-if-worse cannot pass while sequences are missing, or a tracker has left out "
-            "labelled footage that the first one covered; the warnings say where"
+            "--fail-if-worse cannot pass while sequences are missing, or some labelled footage "
+            "that the first tracker covered is not compared; the warnings say where"
         )
     if not result["differences"]:
         raise InputError("--fail-if-worse cannot pass: there is no tracker to compare")

@@ -67,6 +67,19 @@ def counterparts(results: Results, part: PartRow) -> list[PartRow]:
     return [found for key in rows if (found := results.part(PartKey(*key)))]
 
 
+def unshared_labels(results: Results, shadow: Stream, since: float) -> list[float]:
+    """The times of production's scored frames whose labels join no frame of the shadow, rising."""
+    rows = results.db.rows(
+        "SELECT own.time FROM parts CROSS JOIN joins AS own USING (run, clip_id)"
+        " LEFT JOIN joins AS other ON other.label = own.label AND other.shadow = ?2"
+        " WHERE parts.camera = ?1 AND parts.shadow = '' AND +state = 'sound' AND last_time >= ?3"
+        " AND own.frame BETWEEN first_frame AND last_frame AND +own.time >= ?3"
+        " GROUP BY own.time HAVING count(other.label) = 0 ORDER BY own.time",
+        *(*shadow, since),
+    )
+    return [time for (time,) in rows]
+
+
 def replace(results: Results, key: PartKey, compared: Iterable[Compared]) -> None:
     """Give a part, of production or of a shadow, these comparisons in place of its old ones."""
     db = results.db

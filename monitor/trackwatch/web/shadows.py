@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import time
 from dataclasses import asdict
+from datetime import UTC, datetime
 from typing import Any, NamedTuple
 
 import msgspec
@@ -13,6 +14,7 @@ from trackwatch.metrics.paired import PairedTotals
 from trackwatch.model.errors import InputError
 from trackwatch.model.stream import Stream
 from trackwatch.scoring.difference import Difference
+from trackwatch.scoring.shadow_gaps import missed_labels
 from trackwatch.service.health import Worker
 from trackwatch.store import comparisons, expiry, recordings
 from trackwatch.store.catalog import Catalog
@@ -95,6 +97,18 @@ def awaiting_lag(catalog: Catalog, shadows: list[Shadow]) -> list[str]:
     ]
 
 
+def silences(catalog: Catalog, results: Results, shadows: list[Shadow]) -> list[str]:
+    """A warning for each shadow that has fallen silent over labelled footage."""
+    return [
+        f"shadow {each.stream.shadow!r} of camera {each.stream.camera!r} sent nothing for "
+        f"{len(times):,} of the frames labelled since it began, the first at "
+        f"{datetime.fromtimestamp(times[0], UTC):%Y-%m-%d %H:%M:%S} UTC, as after a crash; "
+        "only footage that both trackers covered is compared"
+        for each in shadows
+        if (times := missed_labels(catalog, results, each.stream))
+    ]
+
+
 def described(camera: str, differing: Differing) -> dict[str, Any]:
     facts = asdict(differing.switch)
     del facts["reason"]  # only a suspected switch has one
@@ -147,7 +161,8 @@ def _compare(fleet: Fleet, which: _Which) -> dict[str, Any]:
             ]
 
         found = shadows.find(catalog, results, which.camera, which.shadow)
-        warnings += awaiting_lag(catalog, found)
+        warnings += awaiting_lag(catalog, found) + silences(catalog, results, found)
+        complete = not warnings and not any(_unfit_alone(results, each) for each in found)
         for group in by_name(found).values():
             more = {"mended": switches(group, "mended"), "added": switches(group, "added")}
             cameras = [each.stream.camera for each in group]
@@ -161,7 +176,14 @@ def _compare(fleet: Fleet, which: _Which) -> dict[str, Any]:
                     + ". If these labels fit production, mend the shadow's times or boxes"
                 )
     settings = asdict(fleet.settings.scoring)
-    return {"differences": differences, "settings": settings, "warnings": warnings}
+    rest = {"complete": complete, "settings": settings, "warnings": warnings}
+    return {"differences": differences, **rest}
+
+
+def _unfit_alone(results: Results, shadow: Shadow) -> bool:
+    """Whether it is left out of a clip that production is scored on."""
+    production = results.left_out(Stream(shadow.stream.camera))
+    return bool(set(shadow.left_out) - {part.clip for part in production})
 
 
 def _wait_for_comparisons(fleet: Fleet, cameras: set[str]) -> bool:

@@ -1,4 +1,5 @@
 import json
+import re
 
 import numpy as np
 import pytest
@@ -109,6 +110,7 @@ def test_without_a_recording_its_lag_is_found_from_the_boxes(rig, lag):
         settle(rig)
     if lag > SEARCH:
         assert rig.scrape().get("shadow_left_out_clips") == 1
+        assert not json.loads(command(rig, "compare", "--camera", "cam", "--json").out)["complete"]
         assert "mend the shadow's times" in command(rig, "compare", "--camera", "cam").err
     else:
         assert rig.scrape().get("shadow_compared_frames") == 19
@@ -141,6 +143,26 @@ def test_pooled_over_cameras_and_the_exit_status(rig):
     assert [each["name"] for each in compared(rig, "--camera", "b")] == ["v2", "v3"]
     gate = "--fail-if-worse", 1
     assert [command(rig, "compare", "--camera", name, *gate).status for name in "ab"] == [0, 1]
+
+
+@pytest.mark.parametrize(
+    ("seen", "missed"),
+    [
+        (range(100), 9),
+        ([*range(50), *range(100, 200)], 3),
+        (range(100, 200), 0),  # it was started later
+        ([frame for frame in FRAMES if not 52 < frame < 58], 0),  # it skipped a few
+    ],
+)
+def test_a_shadow_that_crashed_does_not_pass(rig, seen, missed):
+    rig.send(production(FRAMES) + labelled(FRAMES) + shadow(seen))
+    settle(rig)
+    done = command(rig, "compare", "--camera", "cam", "--fail-if-worse", 1, "--json")
+    assert (done.status, json.loads(done.out)["complete"]) == ((2, False) if missed else (0, True))
+    with served(rig.settings) as client:
+        page = client.get("/shadow", name="v2").text
+    for text in " ".join(done.err.split()), page:
+        assert re.findall(r"sent nothing for (\d+) of", text) == [str(missed)] * bool(missed)
 
 
 def test_before_any_label_there_are_signals_and_no_number(rig):

@@ -19,7 +19,7 @@ from trackwatch.web.fleet import CameraState, Fleet
 from trackwatch.web.review import query, views
 from trackwatch.web.review.media import Media
 from trackwatch.web.review.pages import Content
-from trackwatch.web.shadows import Shadow, Shadows, awaiting_lag, by_name, described
+from trackwatch.web.shadows import Shadow, Shadows, awaiting_lag, by_name, described, silences
 
 SWITCHES_A_PAGE = 12
 CHANGES: tuple[Change, ...] = get_args(Change)
@@ -61,7 +61,7 @@ class ShadowPages:
                     for change in CHANGES
                     if only in (None, change)
                 },
-                "warnings": awaiting_lag(catalog, group)[:5],
+                "warnings": (awaiting_lag(catalog, group) + silences(catalog, results, group))[:5],
                 "left_out": [
                     {"camera": part.camera, "clip": part.clip}
                     | {"findings": results.details(part).findings}
