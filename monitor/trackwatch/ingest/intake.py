@@ -45,6 +45,10 @@ class Intake:
         """How many have tracks waiting."""
         return len(self._active)
 
+    @property
+    def has_labels(self) -> bool:
+        return bool(self._labels)
+
     def add(self, sender: Sender, message: Incoming, now: float) -> list[Unusable]:
         """Returns what is refused: of a block, each frame on its own."""
         try:

@@ -6,7 +6,7 @@ import time
 
 # While labels keep coming, a part's estimates are redone once for all that came in this many
 # seconds. They are redone sooner only with spare time, so a few cameras see them at once.
-PUT_OFF_SECONDS = 22.0
+PUT_OFF_SECONDS = 20.0
 _SPARE_SHARE, _MOST_SHARE = 0.005, 0.6  # of the time that passes
 _SAVINGS = 0.25  # seconds that can be saved up
 

@@ -25,7 +25,7 @@ from trackwatch.store.database import Damaged, Unwritable
 log = logging.getLogger(__name__)
 
 FEATURES = ["blocks", "shadows"]
-_NAP, _MOST_PATIENCE = 0.005, 0.8  # seconds
+_NAP, _MOST_PATIENCE, _PATIENCE_WITH_LABELS = 0.005, 0.8, 0.4  # seconds
 _MANY = 16  # messages; a quarter of what one connection can queue
 _TURN_BYTES = 100_000  # read from one socket before looking at the clock and the others
 _NOWAIT, _MORE = int(zmq.DONTWAIT), int(zmq.SNDMORE)
@@ -80,7 +80,8 @@ class Receiver:
             heard = self._read_some()
             now = time.monotonic()
             # A commit costs something for each stream in it, so more streams commit less often.
-            patience = min(0.02 + self._intake.streams / 100, _MOST_PATIENCE)
+            most = _PATIENCE_WITH_LABELS if self._intake.has_labels else _MOST_PATIENCE
+            patience = min(0.02 + self._intake.streams / 100, most)
             if heard:
                 last_heard = now
                 awake.update(heard)
@@ -90,7 +91,7 @@ class Receiver:
             if not heard:
                 # Messages cost less together, but a connection's queue must not stay full.
                 naps = 4 if max(awake.values(), default=0) < _MANY else 40
-                time.sleep(max(patience / naps, _NAP))
+                time.sleep(max(min(patience / naps, began + patience - now), _NAP))
                 awake.clear()
 
     def _read_some(self) -> list[object]:
