@@ -33,6 +33,8 @@ def measure(street, folder, age):
             1800,
         )
         monitor.settled("scoring_lag_seconds", 0)
+        # Archiving left over from this flood would be counted against the labels below.
+        wait_for(lambda: monitor.scrape().get("archiving_lag_seconds") == 0, 1800)
         monitor.kill()
 
     began = time.monotonic()
