@@ -9,7 +9,7 @@ import pytest
 from playwright.sync_api import expect
 
 from tests.support.processes import wait_for
-from tests.support.review import chromium, served, without_pictures
+from tests.support.review import chromium, scripts_late, served, without_pictures
 from tests.support.rig import START, Rig, labels, tracks
 from tests.support.switches import send_breaks, send_clip, send_walkers
 from trackwatch.settings import Windows
@@ -222,6 +222,23 @@ def test_a_camera_refreshes_by_itself_and_keeps_what_is_being_typed(site, visit)
     refresh(page)
     expect(page.locator("#offline")).to_be_hidden()
     expect(page.locator(".facts")).to_contain_text("ago")
+
+
+def test_buttons_clicked_before_the_scripts_arrive_still_work(site, visit):
+    page = visit("/")
+    with scripts_late(page, site.address("/requests")):
+        export = {"name": "notes.json", "mimeType": "application/json", "buffer": b"[1]"}
+        page.get_by_label("Exports").set_input_files(export)
+        page.get_by_role("button", name="Upload").click()
+    expect(page.locator("#outcomes li")).to_have_text([re.compile("notes.json")])
+
+    asked = []
+    page.route("**/commands/labels/request", lambda route: asked.append(route))
+    with scripts_late(page, site.address("/requests")):
+        page.get_by_role("button", name="Request clips").click()
+    wait_for(lambda: page.evaluate("1") and asked)
+    asked[0].fulfill(json={"message": "Requested."})
+    expect(page.locator("#toast")).to_have_text("Requested.")
 
 
 def test_a_token_that_is_missing_or_has_changed_is_explained(site, visit):

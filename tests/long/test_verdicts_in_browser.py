@@ -8,7 +8,7 @@ import pytest
 from playwright.sync_api import expect
 
 from tests.support.processes import wait_for
-from tests.support.review import chromium, served, without_pictures
+from tests.support.review import chromium, scripts_late, served, without_pictures
 from tests.support.rig import Rig
 from tests.support.switches import send_breaks, send_labels, suspect
 from trackwatch.store import verdicts
@@ -217,6 +217,41 @@ def test_keys_typed_while_the_next_switch_loads_are_for_that_switch(desk):
     expect_switch(page, 0)
     expect_chosen(page, "Unsure")
     assert desk.verdicts() == [None, "real", "label_error", "unsure"]
+
+
+def test_a_verdict_clicked_before_the_scripts_arrive_is_stored(desk):
+    page = desk.open()
+    with scripts_late(page, page.url):
+        button(page, "Real").click()
+    expect(page.locator("#progress")).to_contain_text("1 of 4 judged")
+    assert desk.verdicts() == ["real", None, None, None]
+
+
+def test_clicks_and_keys_before_the_scripts_arrive_count_once_and_in_order(desk):
+    page = desk.open()
+    with scripts_late(page, page.url):
+        button(page, "Unsure").click()
+        page.keyboard.press("2")
+        page.get_by_role("link", name="Next").click()
+        page.keyboard.type("1n")
+    expect_switch(page, 1)
+    assert desk.verdicts() == ["label_error", "real", None, None]
+
+
+def test_leaving_before_the_scripts_arrive_keeps_the_verdict(desk):
+    page = desk.open()
+    with scripts_late(page, page.url):
+        button(page, "Real").click()
+        page.get_by_role("link", name=desk.camera).click()
+    expect(page.locator(".switches li").first).to_contain_text("Real")
+
+
+def test_a_page_whose_scripts_do_not_arrive_says_so(desk):
+    page = desk.open(**PHONE)
+    page.route("**/static/outbox.js", lambda route: route.abort())
+    page.reload()
+    expect(page.locator("#toast")).to_contain_text("Reload")
+    expect(page.locator("#toast")).to_be_in_viewport(ratio=1)
 
 
 def test_keys_for_a_switch_that_did_not_load_are_not_used_on_another(desk):

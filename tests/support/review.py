@@ -13,6 +13,7 @@ from urllib.parse import urlencode
 import uvicorn
 
 from tests.support.needs import program
+from tests.support.processes import wait_for
 from trackwatch.service.health import Health, Worker
 from trackwatch.web.server import application
 
@@ -103,3 +104,14 @@ def without_pictures(browser, **options):
         page.on("console", lambda line: "Security Policy" in line.text and faults.append(line.text))
         yield page
     assert faults == []
+
+
+@contextmanager
+def scripts_late(page, address):
+    """Shows a page whose modules arrive only when the block ends, as over a slow link."""
+    held, script = [], "**/static/api.js"  # every other module waits for this one
+    page.route(script, lambda route: held.append(route), times=1)
+    page.goto(address, wait_until="commit")
+    wait_for(lambda: page.evaluate("document.readyState") == "interactive" and held)
+    yield
+    held[0].continue_()

@@ -152,5 +152,3 @@ addEventListener("popstate", () => here() === shownAddress || location.reload())
 start();
 keepFresh(refresh);
 document.addEventListener("keydown", onKey);
-window.typedEarly.forEach(onKey);
-window.typedEarly = null;
