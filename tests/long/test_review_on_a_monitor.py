@@ -114,6 +114,7 @@ def test_on_a_phone_with_hostile_names_and_a_monitor_that_goes_away(browser, tmp
     page, faults = opened(browser, viewport={"width": 340, "height": 640}, has_touch=True)
 
     def fits():
+        page.wait_for_load_state()  # the elements are there before their styles
         return page.evaluate("document.documentElement.scrollWidth") <= 340
 
     with closing(Rig(tmp_path)) as rig, served(rig.settings) as site:
