@@ -8,8 +8,7 @@ from datetime import UTC, datetime
 import pytest
 from playwright.sync_api import expect
 
-from tests.support.processes import wait_for
-from tests.support.review import chromium, scripts_late, served, without_pictures
+from tests.support.review import Held, chromium, scripts_late, served, without_pictures
 from tests.support.rig import START, Rig, labels, tracks
 from tests.support.switches import send_breaks, send_clip, send_walkers
 from trackwatch.settings import Windows
@@ -192,12 +191,12 @@ def test_the_breadcrumb_keeps_the_search_and_the_page_of_the_list(visit):
 
 
 def test_thumbnails_that_are_slow_to_come_leave_connections_free(site, visit):
-    page, held = visit("/"), []
-    page.route("**/switch.jpg*", lambda route: held.append(route))
+    page = visit("/")
+    held = Held(page, "**/switch.jpg*")
     page.goto(site.address("/camera", name="busy") + "#switches", wait_until="domcontentloaded")
-    wait_for(lambda: page.evaluate("1") and len(held) >= 2)
+    thumbnail = held.first(of=2)
     expect(page.locator(".switches img[src]")).to_have_count(2)
-    held[0].abort()
+    thumbnail.abort()
     expect(page.locator(".switches img[src]")).to_have_count(3)
 
 
@@ -232,12 +231,10 @@ def test_buttons_clicked_before_the_scripts_arrive_still_work(site, visit):
         page.get_by_role("button", name="Upload").click()
     expect(page.locator("#outcomes li")).to_have_text([re.compile("notes.json")])
 
-    asked = []
-    page.route("**/commands/labels/request", lambda route: asked.append(route))
+    held = Held(page, "**/commands/labels/request")
     with scripts_late(page, site.address("/requests")):
         page.get_by_role("button", name="Request clips").click()
-    wait_for(lambda: page.evaluate("1") and asked)
-    asked[0].fulfill(json={"message": "Requested."})
+    held.first().fulfill(json={"message": "Requested."})
     expect(page.locator("#toast")).to_have_text("Requested.")
 
 

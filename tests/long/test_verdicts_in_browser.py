@@ -7,8 +7,7 @@ from contextlib import ExitStack, closing
 import pytest
 from playwright.sync_api import expect
 
-from tests.support.processes import wait_for
-from tests.support.review import chromium, scripts_late, served, without_pictures
+from tests.support.review import Held, chromium, scripts_late, served, without_pictures
 from tests.support.rig import Rig
 from tests.support.switches import send_breaks, send_labels, suspect
 from trackwatch.store import verdicts
@@ -208,12 +207,12 @@ def test_back_shows_the_verdicts_as_they_are_now(desk):
 
 
 def test_keys_typed_while_the_next_switch_loads_are_for_that_switch(desk):
-    page, held = desk.open(), []
-    page.route("**/switch?*", lambda route: held.append(route), times=1)
+    page = desk.open()
+    held = Held(page, "**/switch?*", times=1)
     page.keyboard.type("n1n2n3")
-    wait_for(lambda: page.evaluate("1") and held)
+    following = held.first()
     assert desk.verdicts() == [None] * 4
-    held[0].continue_()
+    following.continue_()
     expect_switch(page, 0)
     expect_chosen(page, "Unsure")
     assert desk.verdicts() == [None, "real", "label_error", "unsure"]
@@ -255,11 +254,10 @@ def test_a_page_whose_scripts_do_not_arrive_says_so(desk):
 
 
 def test_keys_for_a_switch_that_did_not_load_are_not_used_on_another(desk):
-    page, held = desk.open(), []
-    page.route("**/switch?*", lambda route: held.append(route), times=1)
+    page = desk.open()
+    held = Held(page, "**/switch?*", times=1)
     page.keyboard.type("n1")
-    wait_for(lambda: page.evaluate("1") and held)
-    held[0].abort()
+    held.first().abort()
     expect(page.locator("#toast")).to_contain_text(re.compile("cannot be reached.*not used"))
     assert desk.verdicts() == [None] * 4
 

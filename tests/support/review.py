@@ -106,12 +106,26 @@ def without_pictures(browser, **options):
     assert faults == []
 
 
+class Held:
+    """The requests of a page that match a pattern. Each waits until the test answers it."""
+
+    def __init__(self, page, pattern, times=None):
+        self._page, self._routes = page, []
+        page.route(pattern, lambda route: self._routes.append(route), times=times)
+
+    def first(self, of=1):
+        """Waits until that many have been made."""
+        # Playwright calls handlers only while it is itself being called.
+        wait_for(lambda: self._page.evaluate("1") and len(self._routes) >= of)
+        return self._routes[0]
+
+
 @contextmanager
 def scripts_late(page, address):
     """Shows a page whose modules arrive only when the block ends, as over a slow link."""
-    held, script = [], "**/static/api.js"  # every other module waits for this one
-    page.route(script, lambda route: held.append(route), times=1)
+    held = Held(page, "**/static/api.js", times=1)  # every other module waits for this one
     page.goto(address, wait_until="commit")
-    wait_for(lambda: page.evaluate("document.readyState") == "interactive" and held)
+    wait_for(lambda: page.evaluate("document.readyState") == "interactive")
+    script = held.first()
     yield
-    held[0].continue_()
+    script.continue_()
